@@ -1,0 +1,11 @@
+# @package _global_
+backbone:
+  _target_: sotlab.methods.siamfc.backbones.Slim
+  width: 64
+  channels: 32
+  centred: true # Features of zero mean, which the triplet loss needs when it starts from scratch.
+
+network:
+  exemplar_size: 63
+  search_size: 127
+  score_scale: 0.01

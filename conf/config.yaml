@@ -1,0 +1,62 @@
+defaults:
+  - _self_
+  - task: train
+  - data: generated
+  - benchmark: generated
+  - augment: siamfc
+  - model: siamfc
+  - network: siamfc
+  - backbone: alexnet
+  - loss: logistic
+  - optimizer: adamw
+  - schedule: one_cycle
+  - tracker: siamfc
+  - trainer: default
+  - runtime: tuned
+  - experiment: demo
+  - override hydra/job_logging: none
+
+seed: 0
+output_dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
+cache_dir: ${oc.env:SOTLAB_CACHE_DIR,'~/.cache/sotlab'}
+checkpoint: null # The weights to evaluate, or to start training from.
+
+# These apply to every data set; the group's option adds its reader's own settings.
+data:
+  pairs_per_epoch: 53200
+  batch_size: 8
+  max_frame_gap: 100
+  max_videos: null # A draw that follows the seed.
+  max_val_videos: 50 # Held-out videos are tracked every epoch to choose best.ckpt.
+  max_val_frames: 200
+  workers: 0
+
+benchmark:
+  protocol: ope
+  every_n_epochs: 1
+
+wandb:
+  mode: null # offline, online or disabled. By default WANDB_MODE; else online only under an agent.
+  project: sotlab
+  entity: null
+  group: null # In a multirun, by default its folder's name.
+  name: null # By default the output folder's name.
+
+# Hydra would write into the output folder before sotlab has checked that it is free.
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${output_dir}
+    subdir: ${hydra.job.num}
+  job:
+    name: sotlab
+  help:
+    header: |
+      sotlab: single-object tracking experiments.
+
+        sotlab                                    the demo, on generated videos
+        sotlab experiment=siamfc_cpu data=vid data.root=DIR benchmark=otb benchmark.root=DIR
+        sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
+        sotlab -m loss=logistic,triplet seed=0,1,2

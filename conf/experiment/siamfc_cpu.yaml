@@ -1,0 +1,14 @@
+# @package _global_
+# SiamFC in minutes on two cores.
+defaults:
+  - override /backbone: slim
+  - override /augment: strong
+  - override /optimizer: muon
+  - override /schedule: one_cycle
+
+trainer:
+  max_epochs: 4
+data:
+  pairs_per_epoch: 10000
+model:
+  positive_radius: 1.3

@@ -1,0 +1,19 @@
+# @package _global_
+# The recipe of Bertinetto et al., 2016, meant for ILSVRC VID and a GPU.
+defaults:
+  - override /backbone: alexnet
+  - override /augment: siamfc
+  - override /optimizer: sgd
+  - override /schedule: geometric
+
+trainer:
+  max_epochs: 50
+data:
+  pairs_per_epoch: 53200
+  batch_size: 8
+  max_frame_gap: 100
+  workers: 8
+model:
+  search_size: 239
+loss:
+  hard_negatives: null

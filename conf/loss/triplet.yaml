@@ -1,0 +1,3 @@
+_target_: sotlab.methods.siamfc.losses.TripletLoss
+hard_negatives: 256 # H: the highest-scoring negative cells of each map. null takes all.
+warmup_epochs: 0 # Trained with the logistic loss first. They cannot become best.ckpt.

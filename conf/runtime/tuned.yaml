@@ -1,0 +1,3 @@
+_target_: sotlab.core.runtime.Runtime
+fold_batch_norm: true
+side_by_side: 1 # Runs that advance in one batch.

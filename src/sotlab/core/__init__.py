@@ -1,0 +1,1 @@
+"""Boxes, frames, crops and the interfaces that every other package builds on."""

@@ -1,0 +1,25 @@
+"""Errors that users can fix themselves."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SotlabError(Exception):
+    """A mistake in the input. The message names the file or key, the cause and the remedy."""
+
+
+class FrameError(SotlabError):
+    """An image file that cannot be read whole."""
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise SotlabError(message)
+
+
+def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """A sentence that offers the closest known word, or all of them when none is close."""
+    choices = sorted(known)
+    if closest := difflib.get_close_matches(word, choices, n=1):
+        return f"Did you mean {prefix}{closest[0]}?"
+    return f"Choose from: {', '.join(choices)}." if choices else "Remove it."

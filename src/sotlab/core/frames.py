@@ -1,0 +1,51 @@
+"""Finding and decoding a video's image files."""
+
+import os
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from sotlab.core.errors import FrameError, SotlabError
+
+Image = NDArray[np.uint8]
+"""(H, W, 3) RGB."""
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
+
+_NUMBERED_STEM = re.compile(r"[^.\d][^\d]*(\d+)|(\d+)")
+
+
+def numbered_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[int, str]:
+    """The names of a folder's frames by frame number, in numeric order, without strays."""
+    names: dict[int, str] = {}
+    for name in sorted(os.listdir(folder)):
+        stem, suffix = os.path.splitext(name)
+        match = _NUMBERED_STEM.fullmatch(stem)
+        if match is None or suffix.lower() not in suffixes:
+            continue
+        number = int(match[1] or match[2])
+        if number in names:
+            raise SotlabError(
+                f"{folder} has two files for frame {number}: {names[number]} and {name}. "
+                "Remove one of them."
+            )
+        names[number] = name
+    return dict(sorted(names.items()))
+
+
+def read_frame(path: Path) -> Image:
+    try:
+        encoded = np.fromfile(path, dtype=np.uint8)
+    except OSError as error:
+        raise FrameError(f"Cannot read the frame {path}: {error.strerror}. Restore it.") from error
+    # Unlike imread, imdecode refuses half a JPEG. Boxes refer to the stored pixels, not to EXIF's.
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    image = cv2.imdecode(encoded, flags) if encoded.size else None
+    if image is None:
+        raise FrameError(
+            f"The frame {path} is empty, cut off or not an image. Replace it with a whole copy."
+        )
+    return np.asarray(image, dtype=np.uint8)

@@ -1,0 +1,81 @@
+"""What a tracker is: `init` on the first frame, `update` on each later one."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sotlab.core.boxes import Floats, has_area, overlaps
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.frames import Image
+
+State = TypeVar("State")
+
+
+class Estimate(NamedTuple):
+    box: Floats
+    """0-based x, y, w, h."""
+    confidence: float
+    """From 0 to 1."""
+
+
+class Tracker(ABC):
+    @abstractmethod
+    def init(self, image: Image, box: ArrayLike) -> None:
+        """Start, or start again, on the target in a 0-based (x, y, w, h) box."""
+
+    @abstractmethod
+    def update(self, image: Image) -> Estimate:
+        """Find the target in the next frame."""
+
+
+class BatchTracker(Tracker, Generic[State]):
+    """A tracker that keeps each run's state apart, so that runs can advance side by side."""
+
+    _state: State | None = None
+
+    @abstractmethod
+    def start(self, image: Image, box: Floats) -> State:
+        """The state of a new run."""
+
+    @abstractmethod
+    def advance(self, states: list[State], images: list[Image]) -> list[Estimate]:
+        """Move each run on by one frame, changing its state in place."""
+
+    def init(self, image: Image, box: ArrayLike) -> None:
+        self._state = self.start(checked_image(image), checked_first_box(box, image))
+
+    def update(self, image: Image) -> Estimate:
+        if self._state is None:
+            raise SotlabError("The tracker has no target. Call init(image, box) before update.")
+        return self.advance([self._state], [checked_image(image)])[0]
+
+
+def checked_image(image: object) -> Image:
+    wanted = "Pass an RGB uint8 array shaped (height, width, 3)."
+    if not isinstance(image, np.ndarray):
+        raise SotlabError(f"The image is a {type(image).__name__}. {wanted}")
+    require(
+        image.dtype == np.uint8 and image.shape[2:] == (3,) and image.size > 0,
+        f"The image is {image.dtype}, shaped {image.shape}. {wanted}",
+    )
+    return image
+
+
+def checked_first_box(box: ArrayLike, image: Image) -> Floats:
+    try:
+        values = np.array(box, dtype=np.float64).reshape(4)
+    except (TypeError, ValueError) as error:
+        raise SotlabError(f"The first box {box!r} is not four numbers: x, y, w, h.") from error
+    require(
+        bool(has_area(values)),
+        f"The first box {values.tolist()} is empty or not finite. Give x, y, w, h with w, h > 0.",
+    )
+    height, width = image.shape[:2]
+    require(
+        bool(overlaps(values, np.array([0.0, 0.0, width, height])) > 0),
+        f"The first box {values.tolist()} lies outside the {width}x{height} frame. "
+        "Give x, y, w, h in pixels.",
+    )
+    return values

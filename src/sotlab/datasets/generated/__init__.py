@@ -1,0 +1,1 @@
+"""Seeded synthetic videos: data for training and scoring that needs no download."""

@@ -1,0 +1,99 @@
+"""Generated data sets, made on first use and then kept in the cache folder."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+from filelock import FileLock
+
+from sotlab.core.datasets import Benchmark, TrainingVideos
+from sotlab.core.errors import require
+from sotlab.core.progress import progress
+from sotlab.datasets.generated.layouts import write_otb_video, write_vid_video
+from sotlab.datasets.generated.scene import TARGET, Scene, Shot
+from sotlab.datasets.otb import read_otb_layout
+from sotlab.datasets.vid import read_vid
+
+# Each split has its own random stream, so no two can share a video.
+_TRAIN, _VAL, _BENCHMARK = range(3)
+# Neighbouring frames teach little, so training videos are time-lapses.
+_TRAINING_TIME_STEP = 4.0
+_CLEAR_VIEW = 0.9
+
+
+def generated_videos(
+    cache_dir: str, seed: int, videos: int, frames: int, val_videos: int, val_frames: int
+) -> TrainingVideos:
+    require(
+        min(videos, val_videos) >= 1 and min(frames, val_frames) >= 2,
+        "data.videos and data.val_videos must be at least 1, and their frames at least 2.",
+    )
+
+    def write(root: Path, index: int) -> None:
+        if index < videos:
+            shots = _film((seed, _TRAIN, index), frames, _TRAINING_TIME_STEP)
+            write_vid_video(root, "train", f"scene-{index:05d}", shots)
+        else:
+            shots = _film((seed, _VAL, index - videos), val_frames)
+            write_vid_video(root, "val", f"scene-{index - videos:05d}", shots)
+
+    settings = (seed, videos, frames, val_videos, val_frames)
+    return read_vid(_cached(cache_dir, "vid", settings, write, videos + val_videos))
+
+
+def generated_benchmark(
+    cache_dir: str, seed: int, videos: int, frames: int, targets: list[str] | None = None
+) -> Benchmark:
+    require(
+        videos >= 1 and frames >= 2,
+        "benchmark.videos must be at least 1, and benchmark.frames at least 2.",
+    )
+
+    def write(root: Path, index: int) -> None:
+        write_otb_video(root, f"Scene{index + 1:02d}", _film((seed, _BENCHMARK, index), frames))
+
+    root = _cached(cache_dir, "benchmark", (seed, videos, frames), write, videos)
+    sequences = read_otb_layout(root, targets)
+    return Benchmark("generated", f"generated videos ({len(sequences)})", sequences)
+
+
+def _film(key: tuple[int, ...], frames: int, time_step: float = 1.0) -> Iterator[Shot]:
+    """A video that opens with its target in clear view."""
+    rng = np.random.default_rng(key)
+    scene, start = Scene(rng), 0.0
+    while (first := scene.shoot(start)).visible[TARGET] < _CLEAR_VIEW:
+        start += rng.uniform(20, 200)
+    yield first
+    for number in range(1, frames):
+        yield scene.shoot(start + number * time_step)
+
+
+def _cached(
+    cache_dir: str,
+    kind: str,
+    settings: tuple[int, ...],
+    write: Callable[[Path, int], None],
+    videos: int,
+) -> Path:
+    """The folder for these settings and this generator. It appears only once it is whole."""
+    digest = hashlib.sha256(repr((settings, cv2.__version__, np.__version__)).encode())
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest.hexdigest()[:12]}"
+    root.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(root.with_suffix(".lock")):
+        if not root.exists():
+            with (
+                tempfile.TemporaryDirectory(dir=root.parent) as scratch,
+                ThreadPoolExecutor(os.cpu_count()) as pool,
+            ):
+                draft = Path(scratch) / kind
+                written = pool.map(lambda index: write(draft, index), range(videos))
+                list(progress("Generating videos", written, total=videos, unit="video"))
+                draft.rename(root)
+    return root

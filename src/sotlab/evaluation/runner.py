@@ -1,0 +1,94 @@
+"""Steps a tracker through runs. Scoring is a separate step."""
+
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from lightning.pytorch import seed_everything
+
+from sotlab.core.boxes import Floats
+from sotlab.core.errors import SotlabError
+from sotlab.core.frames import Image
+from sotlab.core.progress import progress
+from sotlab.core.tracker import BatchTracker, Estimate, Tracker, checked_first_box
+from sotlab.evaluation.protocols import Run
+from sotlab.evaluation.results import Trajectory
+
+
+def run_tracker(
+    tracker: Tracker, runs: list[Run], *, seed: int, side_by_side: int = 1, title: str = "Tracking"
+) -> Iterator[Trajectory]:
+    """Yield each run's trajectory as it ends.
+
+    The global random generators are seeded by (seed, target, run) as a run starts, so its boxes
+    do not depend on what was tracked before.
+    """
+    if not isinstance(tracker, BatchTracker):
+        tracker, side_by_side = _OneAtATime(tracker), 1
+    waiting = iter(runs)
+    active: list[_ActiveRun] = []
+    with progress(title, total=sum(len(run.sequence) - 1 for run in runs), unit="frame") as bar:
+        while True:
+            active += [
+                _start(tracker, run, seed) for run in islice(waiting, side_by_side - len(active))
+            ]
+            if not active:
+                return
+            if moving := [run for run in active if not run.finished]:
+                _advance(tracker, moving)
+                bar.update(len(moving))
+            yield from (run.trajectory() for run in active if run.finished)
+            active = [run for run in active if not run.finished]
+
+
+@dataclass
+class _ActiveRun:
+    run: Run
+    state: Any
+    seconds: float
+    boxes: list[Floats] = field(default_factory=list)
+
+    @property
+    def finished(self) -> bool:
+        return len(self.boxes) == len(self.run.sequence)
+
+    def trajectory(self) -> Trajectory:
+        return Trajectory(self.run, np.array(self.boxes), self.seconds)
+
+
+class _OneAtATime(BatchTracker[None]):
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker = tracker
+
+    def start(self, image: Image, box: Floats) -> None:
+        self.tracker.init(image, box)
+
+    def advance(self, states: list[None], images: list[Image]) -> list[Estimate]:
+        return [self.tracker.update(images[0])]
+
+
+def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
+    image = run.sequence.frame(0)
+    try:
+        box = checked_first_box(run.first_box, image)
+    except SotlabError as error:
+        raise SotlabError(f"{run.sequence.name}: {error}") from error
+    seed_everything(zlib.crc32(f"{seed}/{run.sequence.name}/{run.number}".encode()), verbose=False)
+    began = time.perf_counter()
+    state = tracker.start(image, box)
+    return _ActiveRun(run, state, time.perf_counter() - began, [run.first_box])
+
+
+def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
+    images = [active.run.sequence.frame(len(active.boxes)) for active in runs]
+    began = time.perf_counter()
+    estimates = tracker.advance([active.state for active in runs], images)
+    share = (time.perf_counter() - began) / len(runs)
+    for active, (box, _) in zip(runs, estimates, strict=True):
+        # Copied, since a tracker may go on changing the array that it returned.
+        active.boxes.append(np.array(box, dtype=np.float64))
+        active.seconds += share

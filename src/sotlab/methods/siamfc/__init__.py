@@ -1,0 +1,1 @@
+"""SiamFC (Bertinetto et al., 2016), trained with the logistic or the triplet loss."""

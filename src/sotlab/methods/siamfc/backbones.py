@@ -1,0 +1,96 @@
+"""Embeddings without padding, so that no feature can tell where in the crop it is."""
+
+from typing import Annotated
+
+import torch
+from pydantic import Field, PositiveFloat
+from torch import Tensor, nn
+
+from sotlab.core.settings import checked
+
+Channels = Annotated[int, Field(ge=1, le=2048)]
+
+
+class AlexNet(nn.Module):
+    """The original: crops of 127 and 255 pixels give 6x6 and 22x22 cells of 256 channels."""
+
+    stride = 8
+
+    @checked
+    def __init__(self, init_std: PositiveFloat | None = None) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *_block(3, 96, kernel=11, stride=2, pool=True),
+            *_block(96, 256, kernel=5, groups=2, pool=True),
+            *_block(256, 384),
+            *_block(384, 384, groups=2),
+            nn.Conv2d(384, 256, 3, groups=2),
+        )
+        for layer in self.layers:
+            if isinstance(layer, nn.Conv2d):
+                if init_std is None:
+                    nn.init.kaiming_normal_(layer.weight, mode="fan_out", nonlinearity="relu")
+                else:
+                    nn.init.normal_(layer.weight, std=init_std)
+                if layer.bias is not None:
+                    nn.init.zeros_(layer.bias)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features: Tensor = self.layers(pixels)
+        return features
+
+
+class Slim(nn.Module):
+    """For CPUs: AlexNet's 6x6 and 22x22 cells, from crops of half the size."""
+
+    stride = 4
+
+    @checked
+    def __init__(self, width: Channels = 64, channels: Channels = 32, centred: bool = True) -> None:
+        super().__init__()
+        stem = (width + 1) // 2
+        self.layers = nn.Sequential(
+            *_block(3, stem, kernel=5, stride=2, pool=True),
+            *_block(stem, width),
+            *_block(width, width),
+            *_block(width, width),
+            nn.Conv2d(width, channels, 3, bias=not centred),
+            *([Centre(channels)] if centred else []),
+        )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features: Tensor = self.layers((pixels - 115) / 64)
+        return features
+
+
+class Centre(nn.Module):
+    """Subtracts each channel's mean: batch norm without its scaling.
+
+    If all features share a vector m, then z . x contains m . x, a score that ignores the exemplar.
+    The logistic loss punishes m, since it lifts the negatives; the triplet loss cannot see that.
+    """
+
+    mean: Tensor
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(channels, 1, 1))
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not self.training:
+            return features - self.mean
+        mean = features.mean(dim=(0, 2, 3))[:, None, None]
+        self.mean.lerp_(mean.detach().to(self.mean.dtype), 0.1)
+        return features - mean
+
+
+def _block(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1, pool: bool = False
+) -> list[nn.Module]:
+    # Pooling commutes with ReLU, which then has a quarter of the work.
+    return [
+        nn.Conv2d(inputs, outputs, kernel, stride, groups=groups, bias=False),
+        nn.BatchNorm2d(outputs),
+        *([nn.MaxPool2d(3, stride=2)] if pool else []),
+        nn.ReLU(inplace=True),
+    ]

@@ -1,0 +1,81 @@
+"""Labels and losses on score maps. Equation numbers are those of Zhang and Zhong, 2020."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from pydantic import NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from sotlab.core.settings import checked
+
+
+def positive_cells(offsets: Tensor, cells: int, radius: float) -> Tensor:
+    """(B, cells, cells): the cells within `radius` of targets at (B, 2) x, y offsets.
+
+    The radius, and the offsets from the map's centre, are in cells.
+    """
+    axis = torch.arange(cells, device=offsets.device) - (cells - 1) / 2
+    across = axis[None, None, :] - offsets[:, 0, None, None]
+    down = axis[None, :, None] - offsets[:, 1, None, None]
+    return across.square() + down.square() <= radius**2
+
+
+def highest(scores: Tensor, among: Tensor, count: int | None) -> Tensor:
+    """The (B, cells) mask of each row's `count` best scores within `among`; all for None."""
+    if count is None or count >= scores.shape[1]:
+        return among
+    best = scores.detach().masked_fill(~among, -torch.inf).topk(count, dim=1).indices
+    return torch.zeros_like(among).scatter(1, best, True) & among
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """(B,): the mean of each sample's values under its mask."""
+    return (values * mask).flatten(1).sum(dim=1) / mask.flatten(1).sum(dim=1).clamp(min=1)
+
+
+class MinedLoss(nn.Module, ABC):
+    """A loss on each map's M positive cells and its H highest-scoring negative ones."""
+
+    @checked
+    def __init__(self, hard_negatives: PositiveInt | None = None) -> None:
+        super().__init__()
+        self.hard_negatives = hard_negatives
+
+    def forward(self, scores: Tensor, positive: Tensor) -> Tensor:
+        """The mean loss of (B, cells, cells) scores, given a mask of the positive cells."""
+        scores, positive = scores.flatten(1), positive.flatten(1)
+        negative = highest(scores, ~positive, self.hard_negatives)
+        return self.per_map(scores, positive, negative).mean()
+
+    @abstractmethod
+    def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        """(B,) losses from flattened scores and masks."""
+
+
+class LogisticLoss(MinedLoss):
+    """Eq. 9-11: log(1 + exp(-y s)), with weights 1/2M on positives and 1/2H on negatives."""
+
+    def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        missed = masked_mean(softplus(-scores), positive)
+        mistaken = masked_mean(softplus(scores), negative)
+        return (missed + mistaken) / 2
+
+
+class TripletLoss(MinedLoss):
+    """Eq. 12-14: the mean of log(1 + exp(s_n - s_p)) over the M x H pairs of a map's scores."""
+
+    @checked
+    def __init__(
+        self, hard_negatives: PositiveInt | None = None, warmup_epochs: NonNegativeInt = 0
+    ) -> None:
+        """The module trains the first `warmup_epochs` with the logistic loss."""
+        super().__init__(hard_negatives)
+        self.warmup_epochs = warmup_epochs
+
+    def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        # Gathering the few positives first keeps the pairs at M x cells, not cells x cells.
+        is_positive, where = positive.int().topk(int(positive.sum(dim=1).max()), dim=1)
+        margins = scores[:, None, :] - scores.gather(1, where)[:, :, None]
+        pairs = is_positive.bool()[:, :, None] & negative[:, None, :]
+        return masked_mean(softplus(margins), pairs)

@@ -1,0 +1,77 @@
+"""Training SiamFC on pairs of crops."""
+
+from typing import Annotated
+
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+from sotlab.core.errors import require
+from sotlab.core.frames import Image
+from sotlab.core.pairs import PairBatch, PairGeometry
+from sotlab.core.settings import checked
+from sotlab.methods.module import OptimizerFactory, ScheduleFactory, TrackingModule
+from sotlab.methods.siamfc.losses import LogisticLoss, positive_cells
+from sotlab.methods.siamfc.network import SiamFC
+from sotlab.methods.siamfc.pictures import draw_pairs, draw_responses
+
+_PICTURED_PAIRS = 8
+
+
+class SiamFCModule(TrackingModule):
+    network: SiamFC
+
+    @checked
+    def __init__(
+        self,
+        network: SiamFC,
+        loss: nn.Module,
+        optimizer: OptimizerFactory,
+        schedule: ScheduleFactory,
+        positive_radius: Annotated[float, Field(ge=0.75)] = 2.0,
+        search_size: PositiveInt | None = None,
+    ) -> None:
+        """`positive_radius` is in cells. `search_size` replaces the network's during training."""
+        super().__init__(network, optimizer, schedule)
+        self.loss = loss
+        self.warmup_epochs = getattr(loss, "warmup_epochs", 0)
+        self.warmup_loss = LogisticLoss(getattr(loss, "hard_negatives", None))
+        self.positive_radius = positive_radius
+        self.geometry = PairGeometry(
+            network.exemplar_size, search_size or network.search_size, network.context
+        )
+        cells = network.map_cells(self.geometry.search_size)
+        require(
+            positive_radius < cells // 2,
+            f"model.positive_radius={positive_radius} spans the {cells}x{cells} score map. "
+            "Lower it, or enlarge the search crop.",
+        )
+
+    def training_step(self, batch: PairBatch) -> Tensor:
+        scores = self.network(batch.exemplars, batch.searches)
+        positive = self.labels(batch, scores)
+        criterion = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
+        loss: Tensor = criterion(scores, positive)
+
+        peaks = scores.flatten(1).argmax(dim=1, keepdim=True)
+        self.log("train/loss", loss, prog_bar=True)
+        health = {
+            "train/mean_loss": loss,
+            "train/peak_on_target": positive.flatten(1).gather(1, peaks).float().mean(),
+            "train/mean_score": scores.mean(),
+        }
+        self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores))
+        return loss
+
+    def labels(self, batch: PairBatch, scores: Tensor) -> Tensor:
+        offsets = batch.offsets / self.network.stride
+        return positive_cells(offsets, scores.shape[-1], self.positive_radius)
+
+    @torch.no_grad()
+    def pictures(self, batch: PairBatch) -> dict[str, Image]:
+        shown = PairBatch(*(part[:_PICTURED_PAIRS] for part in batch))
+        scores = self.network(shown.exemplars, shown.searches)
+        return {
+            "pairs": draw_pairs(shown),
+            "responses": draw_responses(scores, self.labels(shown, scores)),
+        }

@@ -1,0 +1,67 @@
+"""From score maps at several scales to one move and one change of scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate
+
+from sotlab.core.boxes import Floats
+
+# Maps that vary less than this, relative to their level, hold only rounding noise.
+_FLAT = 1e-5
+
+
+class Peak(NamedTuple):
+    scale: int
+    offset: Floats
+    """x, y from the map's centre, in cells."""
+    prominence: float
+    """The score there, less the map's mean; at least 0."""
+
+
+class PeakFinder:
+    """Adding a constant to the scores, or multiplying them, changes no choice made here."""
+
+    def __init__(
+        self,
+        cells: int,
+        upsampling: int,
+        window_weight: float,
+        scale_penalty: float,
+        device: torch.device,
+    ) -> None:
+        self.upsampling = upsampling
+        self.window_weight = window_weight
+        self.scale_penalty = scale_penalty
+        # An odd side has a centre, so a target at rest does not creep.
+        self.side = (cells - 1) * upsampling + 1
+        # Bicubic upsampling is linear and separable: two small matrix products do it.
+        identity = torch.eye(cells, device=device)[None, None]
+        self.basis = interpolate(identity, (self.side, cells), mode="bicubic", align_corners=True)[
+            0, 0
+        ]
+        hann = torch.hann_window(self.side, periodic=False, device=device)
+        self.window = torch.outer(hann, hann) / hann.sum() ** 2
+
+    def __call__(self, scores: Tensor) -> list[Peak]:
+        """One peak for each of (runs, scales, cells, cells). Scale 0 is the present one."""
+        # Heights above the floor are never negative, so the penalty can never reward a change.
+        heights = scores - scores.amin(dim=(1, 2, 3), keepdim=True)
+        flat = heights.amax(dim=(1, 2, 3)) <= _FLAT * scores.abs().amax(dim=(1, 2, 3))
+        fine = self.basis @ (heights * ~flat[:, None, None, None]) @ self.basis.T
+        tops = fine.amax(dim=(2, 3))
+        tops[:, 1:] *= self.scale_penalty
+        scales = tops.argmax(dim=1)
+
+        chosen = fine[torch.arange(len(fine)), scales].flatten(1)
+        shares = chosen - chosen.amin(dim=1, keepdim=True)
+        shares /= shares.sum(dim=1, keepdim=True).clamp(min=1e-30)
+        positions = torch.lerp(shares, self.window.flatten(), self.window_weight).max(dim=1).indices
+        positions = torch.where(flat, self.side**2 // 2, positions)
+        prominences = chosen.gather(1, positions[:, None])[:, 0] - chosen.mean(dim=1)
+
+        rows, columns = np.divmod(positions.numpy(force=True), self.side)
+        offsets = (np.column_stack([columns, rows]) - self.side // 2) / self.upsampling
+        return list(map(Peak, scales.tolist(), offsets, prominences.clamp(min=0).tolist()))

@@ -1,0 +1,51 @@
+"""Contact sheets of training pairs and of the network's answers, one column a pair."""
+
+import cv2
+import numpy as np
+from torch import Tensor
+
+from sotlab.core.frames import Image
+from sotlab.core.pairs import PairBatch
+
+_TILE = 170
+_GAP = 2
+_MARK = (255, 40, 40)
+
+
+def draw_pairs(batch: PairBatch) -> Image:
+    """Exemplars above their search crops, at one scale, with a cross where the label is."""
+    exemplars, searches, offsets = (part.numpy(force=True) for part in batch)
+    zoom = _TILE / searches.shape[1]
+    columns = []
+    for exemplar, search, offset in zip(exemplars, searches, offsets, strict=True):
+        side = round(len(exemplar) * zoom)
+        left = (_TILE - side) // 2
+        top = np.full((side + _GAP, _TILE, 3), 255, dtype=np.uint8)
+        top[:side, left : left + side] = cv2.resize(exemplar, (side, side))
+        bottom = cv2.resize(search, (_TILE, _TILE))
+        cv2.drawMarker(
+            bottom, (_TILE / 2 + offset * zoom).astype(int).tolist(), _MARK, markerSize=11
+        )
+        columns.append(np.vstack([top, bottom]))
+    return _side_by_side(columns)
+
+
+def draw_responses(scores: Tensor, positive: Tensor) -> Image:
+    """Each score map over its own range, with the positive cells outlined."""
+    tiles = []
+    for response, label in zip(scores.numpy(force=True), positive.numpy(force=True), strict=True):
+        level = 255 * (response - response.min()) / max(np.ptp(response), 1e-12)
+        heat = cv2.applyColorMap(_enlarged(level), cv2.COLORMAP_VIRIDIS)
+        tile = cv2.cvtColor(heat, cv2.COLOR_BGR2RGB)
+        outline, _ = cv2.findContours(_enlarged(label), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        tiles.append(cv2.drawContours(tile, outline, -1, _MARK))
+    return _side_by_side(tiles)
+
+
+def _enlarged(cells: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    return cv2.resize(cells.astype(np.uint8), (_TILE, _TILE), interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _side_by_side(tiles: list[cv2.typing.MatLike]) -> Image:
+    spaced = [np.pad(tile, ((0, 0), (_GAP, _GAP), (0, 0)), constant_values=255) for tile in tiles]
+    return np.hstack(spaced).astype(np.uint8)

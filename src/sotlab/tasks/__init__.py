@@ -1,0 +1,1 @@
+"""The jobs of the command line: the only code that sees a Hydra config."""

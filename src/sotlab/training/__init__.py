@@ -1,0 +1,1 @@
+"""Data modules, pair sampling, augmentation and callbacks."""

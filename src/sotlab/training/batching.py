@@ -1,0 +1,34 @@
+"""How a DataLoader asks for pairs and stacks them."""
+
+from collections.abc import Iterator
+
+from torch.utils.data import Sampler, default_collate
+
+from sotlab.core.pairs import PairBatch
+from sotlab.training.pairs import Draw
+
+
+class EpochKeys(Sampler[tuple[int, int]]):
+    """Hands workers the epoch with each index, so that they need no state of their own."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+        self.epoch = 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return ((self.epoch, index) for index in range(self.length))
+
+
+def collate(draws: list[Draw]) -> tuple[PairBatch | None, list[str]]:
+    pairs = [draw.pair for draw in draws if draw.pair is not None]
+    failures = [failure for draw in draws for failure in draw.failures]
+    if not pairs:
+        return None, failures
+    exemplars, searches, offsets = default_collate(pairs)
+    return PairBatch(exemplars, searches, offsets.float()), failures

@@ -1,0 +1,25 @@
+"""The LightningDataModule for videos that are tracked whole: OTB, or held-out training videos."""
+
+from typing import Literal
+
+from lightning.pytorch import LightningDataModule
+
+from sotlab.core.datasets import Benchmark
+from sotlab.core.settings import checked
+from sotlab.datasets.integrity import verify_frames
+from sotlab.evaluation.protocols import Run, one_pass
+
+
+class BenchmarkDataModule(LightningDataModule):
+    @checked
+    def __init__(self, benchmark: Benchmark, protocol: Literal["ope"] = "ope") -> None:
+        super().__init__()
+        self.benchmark = benchmark
+        self.protocol = protocol
+
+    def prepare_data(self) -> None:
+        verify_frames(self.benchmark.targets)
+
+    def test_dataloader(self) -> list[Run]:
+        """Runs, not batches: each frame's crop depends on the answer for the frame before."""
+        return one_pass(self.benchmark.targets)

@@ -1,0 +1,1 @@
+"""What happens around the training steps. No callback knows a method by name."""

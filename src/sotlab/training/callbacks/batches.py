@@ -1,0 +1,32 @@
+"""Logs what training was fed."""
+
+from typing import Any
+
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from sotlab.core.runtime import evaluating
+from sotlab.methods.module import TrackingModule
+from sotlab.training.logbook import Logbook
+from sotlab.training.video_data import VideoDataModule
+
+
+class LogBatches(Callback):
+    """Each epoch: the module's pictures of the last batch, and the count of redrawn pairs."""
+
+    def __init__(self, data: VideoDataModule, logbook: Logbook) -> None:
+        self.data = data
+        self.logbook = logbook
+        self._batch: Any = None
+
+    def on_train_batch_start(
+        self, trainer: Trainer, pl_module: LightningModule, batch: Any, batch_idx: int
+    ) -> None:
+        self._batch = batch
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, TrackingModule)
+        pl_module.log("train/redrawn_pairs", float(len(self.data.failures)))
+        with evaluating(pl_module):
+            pictures = pl_module.pictures(self._batch)
+        for name, picture in pictures.items():
+            self.logbook.picture(name, picture, trainer.current_epoch)

@@ -1,0 +1,121 @@
+"""Drawing training pairs straight from the videos' frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from sotlab.core.boxes import Floats, centres
+from sotlab.core.crops import Window, crop
+from sotlab.core.errors import FrameError
+from sotlab.core.frames import Image
+from sotlab.core.pairs import PairGeometry
+from sotlab.core.sequence import Sequence
+from sotlab.training.augmentation import Augmentation
+from sotlab.training.collage import Cutout, deformed, with_backdrop
+
+_MAX_ATTEMPTS = 50
+
+
+class Pair(NamedTuple):
+    exemplar: Image
+    search: Image
+    offset: Floats
+
+
+class Draw(NamedTuple):
+    pair: Pair | None
+    """None when every attempt met an unreadable frame."""
+    failures: list[str]
+    """Returned, not raised: a worker's exception reaches the user wrapped in its traceback."""
+
+
+class PairDataset(Dataset[Draw]):
+    """A pair is a pure function of (seed, epoch, index), whoever draws it and when."""
+
+    def __init__(
+        self,
+        tracks: list[Sequence],
+        geometry: PairGeometry,
+        augmentation: Augmentation,
+        max_frame_gap: int,
+        seed: int,
+    ) -> None:
+        self.tracks = tracks
+        self.geometry = geometry
+        self.augmentation = augmentation
+        self.max_frame_gap = max_frame_gap
+        self.seed = seed
+
+    def __getitem__(self, key: tuple[int, int]) -> Draw:
+        failures = []
+        for attempt in range(_MAX_ATTEMPTS):
+            try:
+                pair = self._draw(np.random.default_rng([self.seed, *key, attempt]))
+            except FrameError as error:
+                failures.append(str(error))
+            else:
+                return Draw(pair, failures)
+        return Draw(None, failures)
+
+    def _draw(self, rng: np.random.Generator) -> Pair:
+        track = self._any_track(rng)
+        first, second = pick_frames(track.frame_numbers, self.max_frame_gap, rng)
+        if rng.random() < self.augmentation.cutout_share:
+            exemplar, search, offset = self._cutout_pair(track, first, rng)
+        else:
+            exemplar, search, offset = self._tracked_pair(track, first, second, rng)
+        return Pair(*self.augmentation.recolour(exemplar, search, rng), offset)
+
+    def _tracked_pair(
+        self, track: Sequence, first: int, second: int, rng: np.random.Generator
+    ) -> Pair:
+        exemplar_size, search_size, _ = self.geometry
+        image, box = track.frame(second), track.boxes[second]
+        exemplar_window, search_window = self._windows(track.boxes[first], box, rng)
+        exemplar = crop(track.frame(first), exemplar_window, exemplar_size)
+        if rng.random() < self.augmentation.backdrop_share:
+            scenery = self._scenery(track, rng)
+            search = with_backdrop(image, box, search_window, search_size, scenery, rng)
+        else:
+            search = crop(image, search_window, search_size)
+        return Pair(exemplar, search, search_window.offset_of(centres(box), search_size))
+
+    def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
+        exemplar_size, search_size, _ = self.geometry
+        cutout = Cutout(track.frame(index), track.boxes[index], self._scenery(track, rng), rng)
+        exemplar_window, search_window = self._windows(cutout.box, cutout.box, rng)
+        search_window = deformed(search_window, rng)
+        return Pair(
+            cutout.view(exemplar_window, exemplar_size, distractors=0),
+            cutout.view(search_window, search_size, self.augmentation.distractors),
+            search_window.offset_of(centres(cutout.box), search_size),
+        )
+
+    def _windows(
+        self, exemplar_box: Floats, search_box: Floats, rng: np.random.Generator
+    ) -> tuple[Window, Window]:
+        return self.augmentation.move(
+            self.geometry.window(exemplar_box, self.geometry.exemplar_size),
+            self.geometry.window(search_box, self.geometry.search_size),
+            self.geometry.search_size,
+            rng,
+        )
+
+    def _any_track(self, rng: np.random.Generator) -> Sequence:
+        return self.tracks[rng.integers(len(self.tracks))]
+
+    def _scenery(self, track: Sequence, rng: np.random.Generator) -> Image:
+        """A frame of the same video, whose colours make for hard negatives, or of any other."""
+        source = track if rng.random() < 0.5 else self._any_track(rng)
+        return source.frame(int(rng.integers(len(source))))
+
+
+def pick_frames(numbers: np.ndarray, max_gap: int, rng: np.random.Generator) -> tuple[int, int]:
+    """Two positions at most `max_gap` frames apart; the same one only if it has no neighbour."""
+    first = int(rng.integers(len(numbers)))
+    low, high = np.searchsorted(numbers, [numbers[first] - max_gap, numbers[first] + max_gap + 1])
+    if high - low == 1:
+        return first, first
+    second = int(rng.integers(low, high - 1))
+    return first, second + (second >= first)

@@ -1,0 +1,96 @@
+"""The LightningDataModule for training videos, VID's or any other reader's."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from lightning.pytorch import LightningDataModule
+from pydantic import NonNegativeInt, PositiveInt
+from torch.utils.data import DataLoader
+
+from sotlab.core.datasets import Benchmark, TrainingVideos
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.pairs import PairBatch, PairGeometry
+from sotlab.core.sequence import Sequence
+from sotlab.core.settings import Seed, checked
+from sotlab.training.augmentation import Augmentation
+from sotlab.training.batching import EpochKeys, collate
+from sotlab.training.pairs import Draw, PairDataset
+
+# Training stops once redraws run this far ahead of the tolerated share of pairs.
+_TOLERATED_SHARE = 0.1
+_TOLERATED_BURST = 20
+
+
+class VideoDataModule(LightningDataModule):
+    @checked
+    def __init__(
+        self,
+        videos: TrainingVideos,
+        geometry: PairGeometry,
+        augmentation: Augmentation,
+        seed: Seed,
+        pairs_per_epoch: PositiveInt,
+        batch_size: PositiveInt,
+        max_frame_gap: NonNegativeInt,
+        max_videos: PositiveInt | None,
+        max_val_videos: PositiveInt | None,
+        max_val_frames: PositiveInt | None,
+        workers: NonNegativeInt,
+    ) -> None:
+        super().__init__()
+        require(
+            pairs_per_epoch >= batch_size,
+            f"data.pairs_per_epoch={pairs_per_epoch} does not fill one batch of "
+            f"data.batch_size={batch_size}. Raise the first or lower the second.",
+        )
+        self.tracks = draw_videos(videos.train, max_videos, seed)
+        # A fixed draw, so that runs with different seeds are judged on the same videos.
+        held_out = [
+            track.longest_stretch()[:max_val_frames]
+            for track in draw_videos(videos.val, max_val_videos, seed=0)
+        ]
+        self.held_out = Benchmark("val", "held-out training videos", held_out)
+        self.pairs = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed)
+        self.pairs_per_epoch = pairs_per_epoch
+        self.batch_size = batch_size
+        self.workers = workers
+        self.failures: list[str] = []
+        """One message for each pair that had to be drawn again."""
+        self._excess_failures = 0.0
+
+    def train_dataloader(self) -> DataLoader[Draw]:
+        return DataLoader(
+            self.pairs,
+            batch_size=self.batch_size,
+            sampler=EpochKeys(self.pairs_per_epoch),
+            drop_last=True,
+            collate_fn=collate,
+            num_workers=self.workers,
+            persistent_workers=self.workers > 0,
+            worker_init_fn=_use_one_thread,
+        )
+
+    def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> PairBatch:
+        pairs: PairBatch | None = batch[0]
+        failures: list[str] = batch[1]
+        self.failures += failures
+        surplus = len(failures) - _TOLERATED_SHARE * self.batch_size
+        self._excess_failures = max(self._excess_failures + surplus, 0)
+        if pairs is None or self._excess_failures > _TOLERATED_BURST:
+            raise SotlabError(
+                f"Too many training frames are unreadable ({len(set(self.failures))} so far). "
+                f"{failures[-1]}"
+            )
+        return pairs
+
+
+def draw_videos(tracks: list[Sequence], count: int | None, seed: int) -> list[Sequence]:
+    """All tracks of `count` random videos. A larger count keeps the videos of a smaller one."""
+    videos = sorted({track.folder for track in tracks})
+    chosen = {videos[i] for i in np.random.default_rng(seed).permutation(len(videos))[:count]}
+    return [track for track in tracks if track.folder in chosen]
+
+
+def _use_one_thread(worker: int) -> None:
+    cv2.setNumThreads(0)
