@@ -92,7 +92,7 @@ def _find_ground_truth(root: Path) -> dict[str, Path]:
                 name = known.name
             require(name not in files, f"{files.get(name)} and {path} are both {name}. Keep one.")
             files[name] = path
-    return files
+    return dict(sorted(files.items()))
 
 
 def _select(targets: Iterable[str] | str, found: list[str], root: Path) -> list[str]:

@@ -17,17 +17,6 @@ from sotlab.training.logbook import Logbook
 FORMAT_VERSION = 1
 
 _OUTPUTS = ("config.yaml", "metrics.json", "boxes", "checkpoints", "logs", "run.json")
-    "sotlab",
-    "torch",
-    "lightning",
-    "torchmetrics",
-    "numpy",
-    "opencv-python-headless",
-    "albumentations",
-    "hydra-core",
-    "omegaconf",
-    "wandb",
-]
 
 
 def refuse_used_folder(folder: Path) -> None:

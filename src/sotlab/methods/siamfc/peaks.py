@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate
 
 from sotlab.core.boxes import Floats
 
@@ -37,11 +36,7 @@ class PeakFinder:
         self.scale_penalty = scale_penalty
         # An odd side has a centre, so a target at rest does not creep.
         self.side = (cells - 1) * upsampling + 1
-        # Bicubic upsampling is linear and separable: two small matrix products do it.
-        identity = torch.eye(cells, device=device)[None, None]
-        self.basis = interpolate(identity, (self.side, cells), mode="bicubic", align_corners=True)[
-            0, 0
-        ]
+        self.basis = _bicubic_basis(cells, self.side).to(device)
         hann = torch.hann_window(self.side, periodic=False, device=device)
         self.window = torch.outer(hann, hann) / hann.sum() ** 2
 
@@ -65,3 +60,15 @@ class PeakFinder:
         rows, columns = np.divmod(positions.numpy(force=True), self.side)
         offsets = (np.column_stack([columns, rows]) - self.side // 2) / self.upsampling
         return list(map(Peak, scales.tolist(), offsets, prominences.clamp(min=0).tolist()))
+
+
+def _bicubic_basis(cells: int, side: int) -> Tensor:
+    """(side, cells): B such that B @ map @ B.T upsamples a map.
+
+    This is Keys' kernel with a = -0.5, as in the original's MATLAB. PyTorch and OpenCV use -0.75,
+    which moves the peak of a smooth map.
+    """
+    neighbours = torch.arange(-1, cells + 1)
+    d = (torch.linspace(0, cells - 1, side)[:, None] - neighbours).abs()
+    weights = torch.where(d < 1, (1.5 * d - 2.5) * d**2 + 1, -0.5 * (d - 1) * (d - 2) ** 2) * (d < 2)
+    return torch.zeros(side, cells).index_add(1, neighbours.clamp(0, cells - 1), weights)

@@ -1,0 +1,63 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+from sotlab.cli import main
+from tests.support import TINY_RUN, Finished
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+# The tests' tensors are tiny, and threads that wait on a busy machine cost far more than they save.
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_caches(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WANDB_")]:
+            patch.delenv(name)
+        for name in ("SOTLAB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("OMP_NUM_THREADS", "1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("SOTLAB_TEST_DATA")
+    if not folder:
+        pytest.skip("SOTLAB_TEST_DATA is not set")
+    return Path(folder)
+
+
+def call_main(arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "argv", ["sotlab", *map(str, arguments)])
+        try:
+            main()
+        except SystemExit as stop:
+            return stop.code
+    return 0
+
+
+@pytest.fixture
+def sotlab(capsys, monkeypatch, tmp_path):
+    """The real command line, run in this process and in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return Finished(call_main(arguments), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """The folder of a tiny finished run. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("trained")
+    assert call_main([*TINY_RUN, "tracker.window_weight=0.3", f"output_dir={folder}"]) == 0
+    return folder

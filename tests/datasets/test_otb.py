@@ -1,0 +1,110 @@
+import json
+import shutil
+
+import pytest
+
+from sotlab import SotlabError
+from sotlab.datasets.otb import known_targets, read_otb
+from tests.support import write_otb
+
+
+def only_target(root):
+    (target,) = read_otb(root).targets
+    return target
+
+
+def test_boxes_become_zero_based(tmp_path):
+    write_otb(tmp_path, "Mine")
+    assert only_target(tmp_path).boxes[:2].tolist() == [[9, 10, 20, 16], [10, 10, 20, 16]]
+
+
+@pytest.mark.parametrize(
+    ("name", "images", "rows", "first_file", "first_row", "length"),
+    [
+        ("David", range(1, 771), 471, "0300.jpg", 0, 471),
+        ("David", range(300, 771), 471, "0300.jpg", 0, 471),
+        ("David", range(1, 472), 471, "0001.jpg", 0, 471),
+        ("Football1", range(1, 82), 74, "0001.jpg", 0, 74),
+        ("Tiger1", range(1, 355), 354, "0006.jpg", 5, 349),
+        ("Tiger1", range(1, 355), 349, "0006.jpg", 0, 349),
+        ("BlurCar3", range(3, 360), 357, "0003.jpg", 0, 357),
+    ],
+)
+def test_the_benchmarks_odd_videos(tmp_path, name, images, rows, first_file, first_row, length):
+    write_otb(tmp_path, name, images, rows)
+    target = only_target(tmp_path)
+    assert (target.files[0], target.boxes[0, 0], len(target)) == (first_file, 9 + first_row, length)
+
+
+def test_targets_take_the_benchmarks_spelling(tmp_path):
+    for file in ("groundtruth_rect.1.txt", "GroundTruth_Rect.2.txt"):
+        write_otb(tmp_path, "jogging", range(1, 308), file=file)
+    write_otb(tmp_path, "Human4", range(1, 668), file="groundtruth_rect.2.txt")
+    (tmp_path / "Human4/groundtruth_rect.1.txt").touch()
+
+    benchmark = read_otb(tmp_path)
+
+    assert [one.name for one in benchmark.targets] == ["Human4-2", "Jogging-1", "Jogging-2"]
+    assert (benchmark.name, benchmark.label) == ("otb", "OTB (3 of 100)")
+    narrowed = read_otb(tmp_path, ["jogging.2", "Human4"])
+    assert [one.name for one in narrowed.targets] == ["Human4-2", "Jogging-2"]
+    assert narrowed.label == "OTB (2 of 100)"
+    with pytest.raises(SotlabError, match="Did you mean Jogging-1"):
+        read_otb(tmp_path, ["Joging-1"])
+
+
+def test_other_videos_are_never_labelled_otb(tmp_path):
+    write_otb(tmp_path, "Scene01")
+    benchmark = read_otb(tmp_path)
+    assert "otb" not in (benchmark.name + benchmark.label).lower()
+
+
+@pytest.mark.parametrize(
+    ("name", "images", "rows", "message"),
+    [
+        ("Mine", range(1, 6), 4, "5 frames and 4 rows"),
+        ("Deer", range(1, 71), 70, "images 1 to 71"),
+        ("Football1", [*range(1, 30), *range(31, 76)], 74, r"lacks images \[30\]"),
+        ("Mine", [1, 2, 4, 5], 5, "4 frames and 5 rows"),
+    ],
+)
+def test_frames_and_rows_are_never_cut_to_fit(tmp_path, name, images, rows, message):
+    write_otb(tmp_path, name, images, rows)
+    with pytest.raises(SotlabError, match=message):
+        read_otb(tmp_path)
+
+
+@pytest.mark.parametrize("wrong", [".", "otb/Mine"])
+def test_a_root_one_level_off_is_corrected(tmp_path, wrong):
+    write_otb(tmp_path / "otb", "Mine")
+    with pytest.raises(SotlabError) as error:
+        read_otb(tmp_path / wrong)
+    assert str(error.value).endswith(f"Try benchmark.root={tmp_path / 'otb'}")
+
+
+def test_a_video_with_a_part_missing_is_not_passed_over(tmp_path):
+    write_otb(tmp_path, "A")
+    write_otb(tmp_path, "B")
+    shutil.rmtree(tmp_path / "A/img")
+    with pytest.raises(SotlabError, match="img is missing"):
+        read_otb(tmp_path)
+    (tmp_path / "B/groundtruth_rect.txt").unlink()
+    with pytest.raises(SotlabError, match="no groundtruth_rect"):
+        read_otb(tmp_path)
+
+
+def test_the_real_sample(real_data):
+    benchmark = read_otb(real_data / "otb")
+    assert benchmark.label == "OTB (15 of 100)"
+    assert sum(map(len, benchmark.targets)) == 2948
+
+
+def test_the_table_of_targets_equals_the_reference(real_data):
+    reference = json.loads((real_data / "otb-reference/targets.json").read_text())
+    assert {
+        one.name: (one.images[0], one.images[-1], list(one.attributes))
+        for one in known_targets().values()
+    } == {
+        name: (one["first_image"], one["last_image"], one["attributes"])
+        for name, one in reference.items()
+    }

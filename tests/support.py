@@ -1,0 +1,108 @@
+"""Small inputs that several test files share."""
+
+import csv
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sotlab.core.sequence import Sequence
+
+REPOSITORY = Path(__file__).parents[1]
+
+TINY_TRAINING = [
+    "backbone.width=8",
+    "backbone.channels=8",
+    "data.pairs_per_epoch=16",
+    "trainer.max_epochs=2",
+    "trainer.accelerator=cpu",
+    "trainer.log_every_n_steps=1",
+]
+TINY_DATA = ["data.videos=3", "data.frames=4", "data.val_videos=1", "data.val_frames=5"]
+TINY_BENCHMARK = ["benchmark.videos=2", "benchmark.frames=6"]
+TINY_RUN = [*TINY_TRAINING, *TINY_DATA, *TINY_BENCHMARK]
+NO_WANDB = "wandb.mode=disabled"
+
+
+class Finished(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    def succeeded(self):
+        assert self.code == 0, self.err
+        return self
+
+    def refused(self, *phrases):
+        """One message with these phrases, a failing exit status, and no traceback."""
+        assert self.code == 1
+        assert "Traceback" not in self.err, self.err
+        assert self.err.count("Error: ") == 1, self.err
+        for phrase in phrases:
+            assert str(phrase) in self.err
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+def read_log(folder, column):
+    """{epoch: value} for a column of a run's CSV log."""
+    with (folder / "logs/metrics.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row[column]]
+    return {int(row["epoch"]): float(row[column]) for row in rows}
+
+
+def smooth_noise(seed=0, size=(120, 160), sigma=2.0):
+    noise = np.random.default_rng(seed).normal(size=(*size, 3))
+    noise = cv2.GaussianBlur(noise, (0, 0), sigma)
+    return np.clip(128 + 45 * noise / noise.std(), 0, 255).astype(np.uint8)
+
+
+def write_image(path, image):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    suffix = ".png" if path.suffix == ".png" else ".jpg"
+    path.write_bytes(cv2.imencode(suffix, image[..., ::-1])[1].tobytes())
+
+
+def cut_in_half(path):
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2])
+
+
+def write_otb(root, name, numbers=range(1, 5), rows=None, file="groundtruth_rect.txt"):
+    """Row i's x is 10 + i % 7, 1-based."""
+    for number in numbers:
+        write_image(root / name / f"img/{number:04d}.jpg", smooth_noise(number, (48, 64)))
+    count = len(numbers) if rows is None else rows
+    (root / name / file).write_text("".join(f"{10 + i % 7},11,20,16\n" for i in range(count)))
+
+
+def write_vid(root, video, frames):
+    """`frames` maps a frame number to {trackid: (xmin, ymin, xmax, ymax)}."""
+    for number, objects in frames.items():
+        image = smooth_noise([number, *video.encode()], (48, 64))
+        write_image(root / f"Data/VID/{video}/{number:06d}.JPEG", image)
+        elements = "".join(
+            f"<object><trackid>{track}</trackid><bndbox><xmax>{right}</xmax><xmin>{left}</xmin>"
+            f"<ymax>{bottom}</ymax><ymin>{top}</ymin></bndbox></object>"
+            for track, (left, top, right, bottom) in objects.items()
+        )
+        annotation = root / f"Annotations/VID/{video}/{number:06d}.xml"
+        annotation.parent.mkdir(parents=True, exist_ok=True)
+        annotation.write_text(f"<annotation>{elements}</annotation>")
+
+
+def write_small_vid(root, videos=("train/a", "train/b", "val/c"), frames=4):
+    for video in videos:
+        write_vid(root, video, {number: {0: (10, 10, 29, 25)} for number in range(frames)})
+
+
+def write_sequence(folder, images, boxes):
+    files = [f"{number}.png" for number in range(len(images))]
+    for file, image in zip(files, images, strict=True):
+        write_image(folder / file, image)
+    numbers = np.arange(len(files))
+    return Sequence(folder.name, folder, np.array(files), numbers, np.array(boxes, dtype=float))
