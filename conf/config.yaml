@@ -30,6 +30,7 @@ data:
   max_val_videos: 50 # Held-out videos are tracked every epoch to choose best.ckpt.
   max_val_frames: 200
   workers: 0
+  cache_mb: 0 # Of decoded frames, in each worker.
 
 benchmark:
   protocol: ope

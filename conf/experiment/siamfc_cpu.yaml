@@ -10,5 +10,6 @@ trainer:
   max_epochs: 4
 data:
   pairs_per_epoch: 10000
+  cache_mb: 512
 model:
   positive_radius: 1.3

@@ -1,5 +1,7 @@
 """Drawing training pairs straight from the videos' frames."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,7 @@ from torch.utils.data import Dataset
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.crops import Window, crop
 from sotlab.core.errors import FrameError
-from sotlab.core.frames import Image
+from sotlab.core.frames import Image, read_frame
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.sequence import Sequence
 from sotlab.training.augmentation import Augmentation
@@ -40,12 +42,14 @@ class PairDataset(Dataset[Draw]):
         augmentation: Augmentation,
         max_frame_gap: int,
         seed: int,
+        read: Callable[[Path], Image] = read_frame,
     ) -> None:
         self.tracks = tracks
         self.geometry = geometry
         self.augmentation = augmentation
         self.max_frame_gap = max_frame_gap
         self.seed = seed
+        self.read = read
 
     def __getitem__(self, key: tuple[int, int]) -> Draw:
         failures = []
@@ -71,9 +75,9 @@ class PairDataset(Dataset[Draw]):
         self, track: Sequence, first: int, second: int, rng: np.random.Generator
     ) -> Pair:
         exemplar_size, search_size, _ = self.geometry
-        image, box = track.frame(second), track.boxes[second]
+        image, box = self.read(track.path(second)), track.boxes[second]
         exemplar_window, search_window = self._windows(track.boxes[first], box, rng)
-        exemplar = crop(track.frame(first), exemplar_window, exemplar_size)
+        exemplar = crop(self.read(track.path(first)), exemplar_window, exemplar_size)
         if rng.random() < self.augmentation.backdrop_share:
             scenery = self._scenery(track, rng)
             search = with_backdrop(image, box, search_window, search_size, scenery, rng)
@@ -83,7 +87,8 @@ class PairDataset(Dataset[Draw]):
 
     def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
         exemplar_size, search_size, _ = self.geometry
-        cutout = Cutout(track.frame(index), track.boxes[index], self._scenery(track, rng), rng)
+        image = self.read(track.path(index))
+        cutout = Cutout(image, track.boxes[index], self._scenery(track, rng), rng)
         exemplar_window, search_window = self._windows(cutout.box, cutout.box, rng)
         search_window = deformed(search_window, rng)
         return Pair(
@@ -108,7 +113,7 @@ class PairDataset(Dataset[Draw]):
     def _scenery(self, track: Sequence, rng: np.random.Generator) -> Image:
         """A frame of the same video, whose colours make for hard negatives, or of any other."""
         source = track if rng.random() < 0.5 else self._any_track(rng)
-        return source.frame(int(rng.integers(len(source))))
+        return self.read(source.path(int(rng.integers(len(source)))))
 
 
 def pick_frames(numbers: np.ndarray, max_gap: int, rng: np.random.Generator) -> tuple[int, int]:

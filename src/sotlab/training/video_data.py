@@ -15,6 +15,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import Seed, checked
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.batching import EpochKeys, collate
+from sotlab.training.frame_cache import FrameCache
 from sotlab.training.pairs import Draw, PairDataset
 
 # Training stops once redraws run this far ahead of the tolerated share of pairs.
@@ -37,6 +38,7 @@ class VideoDataModule(LightningDataModule):
         max_val_videos: PositiveInt | None,
         max_val_frames: PositiveInt | None,
         workers: NonNegativeInt,
+        cache_mb: NonNegativeInt,
     ) -> None:
         super().__init__()
         require(
@@ -51,7 +53,8 @@ class VideoDataModule(LightningDataModule):
             for track in draw_videos(videos.val, max_val_videos, seed=0)
         ]
         self.held_out = Benchmark("val", "held-out training videos", held_out)
-        self.pairs = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed)
+        read = FrameCache(cache_mb)
+        self.pairs = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed, read)
         self.pairs_per_epoch = pairs_per_epoch
         self.batch_size = batch_size
         self.workers = workers

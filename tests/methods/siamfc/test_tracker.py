@@ -51,18 +51,26 @@ def started(**settings):
 @pytest.mark.parametrize("stride", [4, 8])
 @given(shift=st.tuples(st.floats(-20, 20), st.floats(-20, 20)))
 def test_a_known_shift_comes_back_within_a_pixel(stride, shift):
-    box, _ = started(stride=stride).update(frame(CENTRE + shift))
+    box, _ = started(stride=stride, window_weight=0).update(frame(CENTRE + shift))
     assert box == pytest.approx(box_around(CENTRE + shift, SIZE), abs=1)
 
 
 @pytest.mark.parametrize("stride", [4, 8])
 @pytest.mark.parametrize("zoom", [1.1, 1 / 1.1])
 def test_a_known_shift_and_zoom_come_back_within_a_pixel(stride, zoom):
-    tracker = started(stride=stride, scale_step=1.1, scale_damping=1, scale_penalty=1)
+    tracker = started(stride=stride, window_weight=0, scale_step=1.1, scale_damping=1)
     for step in (1, 2):
         centre = CENTRE + step * np.array([15, -7])
         box, _ = tracker.update(frame(centre, zoom**step))
         assert box == pytest.approx(box_around(centre, SIZE * zoom**step), abs=1)
+
+
+@pytest.mark.parametrize("shift", [(18, 0), (-11, 14)])
+def test_the_default_window_holds_a_jump_back_for_one_frame_only(shift):
+    tracker, image = started(), frame(CENTRE + shift)
+    first, second = (tracker.update(image).box for _ in range(2))
+    assert 0.85 < np.linalg.norm(centres(first) - CENTRE) / np.linalg.norm(shift) < 1
+    assert second == pytest.approx(box_around(CENTRE + shift, SIZE), abs=1)
 
 
 def test_the_size_moves_only_part_of_the_way():

@@ -70,5 +70,6 @@ def _bicubic_basis(cells: int, side: int) -> Tensor:
     """
     neighbours = torch.arange(-1, cells + 1)
     d = (torch.linspace(0, cells - 1, side)[:, None] - neighbours).abs()
-    weights = torch.where(d < 1, (1.5 * d - 2.5) * d**2 + 1, -0.5 * (d - 1) * (d - 2) ** 2) * (d < 2)
+    near, far = (1.5 * d - 2.5) * d**2 + 1, -0.5 * (d - 1) * (d - 2) ** 2
+    weights = torch.where(d < 1, near, far) * (d < 2)
     return torch.zeros(side, cells).index_add(1, neighbours.clamp(0, cells - 1), weights)

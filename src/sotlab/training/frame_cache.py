@@ -1,0 +1,22 @@
+"""Keeps decoded frames of a small data set, where decoding is half the cost of a pair."""
+
+from pathlib import Path
+
+from sotlab.core.frames import Image, read_frame
+
+
+class FrameCache:
+    """Fills up and then stays as it is: frames are drawn at random, so eviction gains nothing."""
+
+    def __init__(self, megabytes: float) -> None:
+        self._room = megabytes * 2**20
+        self._frames: dict[Path, Image] = {}
+
+    def __call__(self, path: Path) -> Image:
+        image = self._frames.get(path)
+        if image is None:
+            image = read_frame(path)
+            if image.nbytes <= self._room:
+                self._room -= image.nbytes
+                self._frames[path] = image
+        return image
