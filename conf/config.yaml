@@ -51,6 +51,9 @@ hydra:
   sweep:
     dir: ${output_dir}
     subdir: ${hydra.job.num}
+  callbacks:
+    refuse_used_folder:
+      _target_: sotlab.cli.sweeps.RefuseUsedFolder
   job:
     name: sotlab
   help:

@@ -4,7 +4,6 @@ import os
 import sys
 
 import hydra
-from hydra.utils import get_method
 from omegaconf import DictConfig
 
 from sotlab.cli.arguments import quote_values
@@ -20,7 +19,7 @@ class _ReportedError(Exception):
 def _run_job(config: DictConfig) -> None:
     try:
         job = Job.current(config)
-        get_method(job.part("task").target)(job)
+        job.part("task").build(job)
     except Exception as error:
         report(error)
         raise _ReportedError from error

@@ -16,6 +16,8 @@ from yaml import YAMLError
 
 from sotlab.core.errors import SotlabError, suggest
 
+_NEEDS_CHOICE = {"data.root": "data=vid", "benchmark.root": "benchmark=otb"}
+
 
 def report(error: Exception) -> None:
     if message := explain(error):
@@ -46,6 +48,8 @@ def explain(error: Exception) -> str | None:
 
 def _unknown_setting(error: OmegaConfBaseException) -> str:
     key = str(error.full_key)
+    if key in _NEEDS_CHOICE:
+        return f"{key} is not a setting of the chosen videos. Add {_NEEDS_CHOICE[key]}."
     prefix = key.removesuffix(str(error.key))
     parent = error.parent_node
     siblings = map(str, parent) if isinstance(parent, DictConfig) else []

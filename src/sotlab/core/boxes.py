@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
-_ONE_BASED_SHIFT = np.array([1.0, 1.0, 0.0, 0.0])
+_ONE_BASED_SHIFT: Floats = np.array([1.0, 1.0, 0.0, 0.0])
 
 
 def from_one_based(boxes: Floats) -> Floats:

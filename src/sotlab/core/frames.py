@@ -36,7 +36,7 @@ def numbered_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> 
     return dict(sorted(names.items()))
 
 
-def read_frame(path: Path) -> Image:
+def read_frame(path: str | Path) -> Image:
     try:
         encoded = np.fromfile(path, dtype=np.uint8)
     except OSError as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from rich.console import Console
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 Item = TypeVar("Item")
 
@@ -18,7 +18,7 @@ def refresh_seconds() -> float:
     return 0.5 if sys.stderr.isatty() else 15.0
 
 
-def progress(description: str, items: Iterable[Item] | None = None, **options: Any) -> "tqdm[Item]":
+def progress(description: str, items: Iterable[Item], **options: Any) -> "tqdm[Item]":
     """A bar that shows only once the work has proved slow, and clears itself afterwards."""
     pause = refresh_seconds()
     return tqdm(items, desc=description, delay=pause, mininterval=pause, leave=False, **options)

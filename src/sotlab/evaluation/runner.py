@@ -31,7 +31,7 @@ def run_tracker(
         tracker, side_by_side = _OneAtATime(tracker), 1
     waiting = iter(runs)
     active: list[_ActiveRun] = []
-    with progress(title, total=sum(len(run.sequence) - 1 for run in runs), unit="frame") as bar:
+    with progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar:
         while True:
             active += [
                 _start(tracker, run, seed) for run in islice(waiting, side_by_side - len(active))

@@ -7,17 +7,18 @@ from sotlab.evaluation.storage import write_boxes, write_metrics
 from sotlab.tasks.assembly import build_tracker
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
+from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part
 from sotlab.tasks.provenance import hardware
-from sotlab.tasks.run_folder import make_logbook, recorded_run, refuse_used_folder
-from sotlab.tasks.setup import build_trainer, open_benchmark
+from sotlab.tasks.record import recorded_run
+from sotlab.tasks.setup import choose_device, make_logbook, open_benchmark
 from sotlab.tasks.summary import print_evaluation
 
 
 def evaluate(job: Job) -> None:
     refuse_used_folder(job.folder)
     logbook = make_logbook(job)
-    device = build_trainer(job, logger=False).strategy.root_device
+    device = choose_device(job)
     runtime = job.part("runtime").build()
     checkpoint = None if job.config.checkpoint is None else Checkpoint.read(job.config.checkpoint)
     parts = _tracker_parts(job, checkpoint)

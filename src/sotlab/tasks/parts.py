@@ -112,7 +112,7 @@ def configure(
         return target(*arguments, **keywords, **settings)
     except ValidationError as error:
         problem = error.errors()[0]
-        key = problem["loc"][0]
+        key = str(problem["loc"][0])
         value = f"={problem['input']}" if key in settings else ""
         raise SotlabError(f"{group}.{key}{value} is not valid. {problem['msg']}.") from error
 

@@ -1,8 +1,9 @@
 """task=train: train a network, and score its tracker as it goes."""
 
 from collections.abc import Mapping
+from functools import partial
 
-from lightning.pytorch import Trainer, seed_everything
+from lightning.pytorch import seed_everything
 from lightning.pytorch.callbacks import LearningRateMonitor
 from torch import nn
 
@@ -14,10 +15,11 @@ from sotlab.tasks.assembly import build_network
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint, describe
 from sotlab.tasks.job import Job
 from sotlab.tasks.outcome import conclude
+from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part, configure
 from sotlab.tasks.provenance import hardware
-from sotlab.tasks.run_folder import make_logbook, recorded_run, refuse_used_folder
-from sotlab.tasks.setup import build_trainer, open_benchmark, open_videos
+from sotlab.tasks.record import recorded_run
+from sotlab.tasks.setup import choose_device, make_logbook, open_benchmark, open_videos
 from sotlab.tasks.summary import print_training
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import LogBatches
@@ -30,35 +32,36 @@ def train(job: Job) -> None:
     # Whatever can be wrong is found before the folder is claimed, the quick checks first.
     refuse_used_folder(job.folder)
     seed_everything(job.config.seed, verbose=False)
+    device = choose_device(job)
     logbook = make_logbook(job)
     runtime = job.part("runtime").build()
     parts = {group: job.part(group) for group in STORED_GROUPS}
     start = None if job.config.checkpoint is None else Checkpoint.read(job.config.checkpoint)
     module = _build_module(job, parts, start)
-    trainer = _build_trainer(job, module)
 
     def make_tracker(network: nn.Module) -> Tracker:
-        tracker: Tracker = parts["tracker"].build(network=network)
+        tracker: Tracker = parts["tracker"].build(network=runtime.frozen(network).to(device))
         return tracker
 
-    make_tracker(runtime.frozen(module.network))  # Or a bad setting would cost an epoch.
+    make_tracker(module.network)  # Or a bad setting would cost an epoch.
     benchmark_data, timing = open_benchmark(job)
     data = open_videos(job, module.geometry)
-    scoring = {
-        "make_tracker": make_tracker,
-        "runtime": runtime,
-        "logbook": logbook,
-        "seed": job.config.seed,
-    }
-    validation = ScoreTracking(BenchmarkDataModule(data.held_out), **scoring)
-    benchmark = configure("benchmark", ScoreTracking, timing, data=benchmark_data, **scoring)
-    for callback in (validation, benchmark):
-        callback.data.prepare_data()
+    scoring = partial(
+        ScoreTracking,
+        make_tracker=make_tracker,
+        logbook=logbook,
+        seed=job.config.seed,
+        side_by_side=runtime.side_by_side,
+    )
+    validation = scoring(BenchmarkDataModule(data.held_out))
+    benchmark = configure("benchmark", scoring, timing, data=benchmark_data)
+    validation.data.prepare_data()
+    benchmark.data.prepare_data()
     refuse_benchmark_videos(data.tracks + data.held_out.targets, benchmark_data.benchmark)
 
     best = SaveBest(job.folder / "checkpoints/best.ckpt", monitor="val/success_auc")
     # In this order, an evaluation that fails cannot cost the epoch's weights.
-    trainer.callbacks += [
+    callbacks = [
         Describe(describe(parts)),
         SaveLast(job.folder / "checkpoints/last.ckpt"),
         LogBatches(data, logbook),
@@ -66,10 +69,11 @@ def train(job: Job) -> None:
         best,
         benchmark,
         LearningRateMonitor(),
+        *([ProgressBar()] if job.config.trainer.enable_progress_bar else []),
     ]
     facts = {
-        **hardware(trainer.strategy.root_device),
-        "precision": {"training": trainer.precision, "tracking": "32-true"},
+        **hardware(device),
+        "precision": {"training": job.config.trainer.precision, "tracking": "32-true"},
         "fingerprints": {
             "train": fingerprint(data.tracks),
             "val": fingerprint(data.held_out.targets),
@@ -78,7 +82,9 @@ def train(job: Job) -> None:
         },
     }
     with recorded_run(job, logbook, parts.values(), facts):
-        trainer.loggers = logbook.loggers
+        trainer = job.part("trainer").build(
+            logger=logbook.loggers, callbacks=callbacks, enable_checkpointing=False
+        )
         trainer.fit(module, datamodule=data)
         outcome = conclude(module, validation, benchmark, best)
         outcome.store(job.folder, logbook, tracker=parts["tracker"].name)
@@ -90,27 +96,17 @@ def _build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None)
     if start:
         start.load_into(network)
     optimizer = job.part("optimizer")
-    optimizer.build(network.parameters())
+    optimizer.build(network.parameters())  # Lightning would build it only once the run has begun.
     module: TrackingModule = job.part("model").build(
         network=network,
         loss=job.part("loss").build(),
         optimizer=optimizer.build,
         schedule=job.part("schedule").build(),
     )
-    return module
-
-
-def _build_trainer(job: Job, module: TrackingModule) -> Trainer:
-    bars = [ProgressBar()] if job.config.trainer.enable_progress_bar else []
-    trainer = build_trainer(job, logger=False, enable_checkpointing=False, callbacks=bars)
     epochs = job.config.trainer.max_epochs
-    require(
-        type(epochs) is int and epochs > 0,
-        f"trainer.max_epochs={epochs} is not valid. Give a whole number above 0.",
-    )
     require(
         epochs > module.warmup_epochs,
         f"loss.warmup_epochs={module.warmup_epochs} leaves none of trainer.max_epochs={epochs} "
         "for the loss itself. Shorten the warm-up, or train for longer.",
     )
-    return trainer
+    return module

@@ -9,7 +9,7 @@ from torch.utils.data import Dataset
 
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.crops import Window, crop
-from sotlab.core.errors import FrameError
+from sotlab.core.errors import FrameError, require
 from sotlab.core.frames import Image, read_frame
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.sequence import Sequence
@@ -44,6 +44,12 @@ class PairDataset(Dataset[Draw]):
         seed: int,
         read: Callable[[Path], Image] = read_frame,
     ) -> None:
+        reach = (geometry.search_size - geometry.exemplar_size) / 2
+        require(
+            augmentation.shift <= reach,
+            f"augment.shift={augmentation.shift:g} would move targets off the score map. "
+            f"Keep it to {reach:g} pixels.",
+        )
         self.tracks = tracks
         self.geometry = geometry
         self.augmentation = augmentation

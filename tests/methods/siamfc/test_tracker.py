@@ -19,7 +19,7 @@ BLANK = np.full((240, 320, 3), 90, np.uint8)
 
 
 class Pixels(nn.Module):
-    """Unit vectors, so that a score is highest where the pixels agree."""
+    """Pixels as angles: a score sums the cosines of differences, and peaks smoothly at a match."""
 
     def __init__(self, stride):
         super().__init__()
@@ -27,7 +27,7 @@ class Pixels(nn.Module):
 
     def forward(self, pixels):
         pooled = nn.functional.avg_pool2d(pixels - 128, 2 * self.stride - 1, self.stride)
-        return nn.functional.normalize(pooled, dim=1)
+        return torch.cat([torch.cos(pooled / 64), torch.sin(pooled / 64)], dim=1)
 
 
 def make_tracker(stride=4, **settings):

@@ -6,18 +6,23 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 from filelock import FileLock
+from pydantic import Field
 
 from sotlab.core.datasets import Benchmark, TrainingVideos
-from sotlab.core.errors import require
 from sotlab.core.progress import progress
+from sotlab.core.settings import Seed, checked
 from sotlab.datasets.generated.layouts import write_otb_video, write_vid_video
 from sotlab.datasets.generated.scene import TARGET, Scene, Shot
 from sotlab.datasets.otb import read_otb_layout
 from sotlab.datasets.vid import read_vid
+
+Videos = Annotated[int, Field(ge=1, le=100_000)]
+Frames = Annotated[int, Field(ge=2, le=100_000)]
 
 # Each split has its own random stream, so no two can share a video.
 _TRAIN, _VAL, _BENCHMARK = range(3)
@@ -26,14 +31,15 @@ _TRAINING_TIME_STEP = 4.0
 _CLEAR_VIEW = 0.9
 
 
+@checked
 def generated_videos(
-    cache_dir: str, seed: int, videos: int, frames: int, val_videos: int, val_frames: int
+    cache_dir: str,
+    seed: Seed,
+    videos: Videos,
+    frames: Frames,
+    val_videos: Videos,
+    val_frames: Frames,
 ) -> TrainingVideos:
-    require(
-        min(videos, val_videos) >= 1 and min(frames, val_frames) >= 2,
-        "data.videos and data.val_videos must be at least 1, and their frames at least 2.",
-    )
-
     def write(root: Path, index: int) -> None:
         if index < videos:
             shots = _film((seed, _TRAIN, index), frames, _TRAINING_TIME_STEP)
@@ -46,14 +52,14 @@ def generated_videos(
     return read_vid(_cached(cache_dir, "vid", settings, write, videos + val_videos))
 
 
+@checked
 def generated_benchmark(
-    cache_dir: str, seed: int, videos: int, frames: int, targets: list[str] | None = None
+    cache_dir: str,
+    seed: Seed,
+    videos: Videos,
+    frames: Frames,
+    targets: list[str] | str | None = None,
 ) -> Benchmark:
-    require(
-        videos >= 1 and frames >= 2,
-        "benchmark.videos must be at least 1, and benchmark.frames at least 2.",
-    )
-
     def write(root: Path, index: int) -> None:
         write_otb_video(root, f"Scene{index + 1:02d}", _film((seed, _BENCHMARK, index), frames))
 

@@ -25,7 +25,7 @@ def fractal_noise(rng: Generator, side: int, roughness: float) -> Pixels:
         finer = min(2 * len(noise), side)
         strength *= roughness
         noise = cv2.resize(noise, (finer, finer), interpolation=cv2.INTER_CUBIC)
-        noise += strength * rng.standard_normal((finer, finer), dtype=np.float32)
+        noise = noise + strength * rng.standard_normal((finer, finer), dtype=np.float32)
     return np.asarray((noise - noise.mean()) / noise.std(), dtype=np.float32)
 
 

@@ -7,7 +7,6 @@ from lightning.pytorch.utilities.seed import isolate_rng
 from pydantic import PositiveInt
 from torch import nn
 
-from sotlab.core.runtime import Runtime
 from sotlab.core.settings import checked
 from sotlab.core.tracker import Tracker
 from sotlab.evaluation.metrics import Precision, Success
@@ -27,14 +26,14 @@ class ScoreTracking(Callback):
         self,
         data: BenchmarkDataModule,
         make_tracker: Callable[[nn.Module], Tracker],
-        runtime: Runtime,
         logbook: Logbook,
         seed: int,
+        side_by_side: int = 1,
         every_n_epochs: PositiveInt = 1,
     ) -> None:
         self.data = data
         self.make_tracker = make_tracker
-        self.runtime = runtime
+        self.side_by_side = side_by_side
         self.logbook = logbook
         self.seed = seed
         self.every_n_epochs = every_n_epochs
@@ -45,10 +44,10 @@ class ScoreTracking(Callback):
         # The runner seeds the global generators, which must not change what training draws.
         with isolate_rng():
             trajectories = run_tracker(
-                self.make_tracker(self.runtime.frozen(network)),
+                self.make_tracker(network),
                 self.data.test_dataloader(),
                 seed=self.seed,
-                side_by_side=self.runtime.side_by_side,
+                side_by_side=self.side_by_side,
                 title=f"Tracking {benchmark.label}",
             )
             return Evaluation(benchmark, list(trajectories))

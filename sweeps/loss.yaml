@@ -1,0 +1,25 @@
+# Logistic against triplet over three seeds, as a W&B sweep. Run it from the checkout:
+#   wandb sweep sweeps/loss.yaml
+#   DATA_ROOT=DIR OTB_ROOT=DIR wandb agent ENTITY/sotlab/ID
+# Without an account: add -m loss=logistic,triplet seed=0,1,2 to the siamfc_cpu command.
+project: sotlab
+program: run.py
+method: grid
+metric:
+  name: best/val_success_auc
+  goal: maximize
+parameters:
+  loss:
+    values: [logistic, triplet]
+  seed:
+    values: [0, 1, 2]
+command:
+  - ${env}
+  - ${interpreter}
+  - ${program}
+  - experiment=siamfc_cpu
+  - data=vid
+  - data.root=${envvar:DATA_ROOT}
+  - benchmark=otb
+  - benchmark.root=${envvar:OTB_ROOT}
+  - ${args_no_hyphens}

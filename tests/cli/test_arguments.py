@@ -1,0 +1,35 @@
+import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sotlab.cli.arguments import quote_values
+
+
+def parse(*arguments):
+    return OverridesParser.create().parse_override(quote_values(list(arguments))[-1])
+
+
+@given(st.text("a1.e/ =,:()[]{}*?\\'\"数é#", min_size=1).filter(lambda text: text[0] not in "'\""))
+def test_any_path_arrives_as_typed(path):
+    assert parse(f"data.root={path}").value() == path
+
+
+@pytest.mark.parametrize(
+    ("argument", "value"),
+    [
+        ("checkpoint=null", None),
+        ("checkpoint='a b'", "a b"),
+        ("output_dir=runs/${seed}", "runs/${seed}"),
+        ("benchmark.targets=[A,B]", ["A", "B"]),
+        ("wandb.name=try (2)", "try (2)"),
+        ("optimizer.lr=1e-3", 0.001),
+    ],
+)
+def test_hydras_own_syntax_keeps_its_meaning(argument, value):
+    assert parse(argument).value() == value
+
+
+def test_commas_sweep_paths_in_a_multirun():
+    choices = parse("-m", "checkpoint=epoch=1.ckpt,epoch=2.ckpt").value().list
+    assert [choice.text for choice in choices] == ["epoch=1.ckpt", "epoch=2.ckpt"]

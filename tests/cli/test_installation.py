@@ -1,0 +1,48 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from tests.support import REPOSITORY, TINY_RUN
+
+
+def test_help_starts_without_torch():
+    command = [sys.executable, "-X", "importtime", REPOSITORY / "run.py", "--help"]
+    finished = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "experiment: demo, siamfc_cpu, siamfc_original" in finished.stdout
+    imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
+    assert "hydra" in imported
+    assert "torch" not in imported
+
+
+def test_the_wheel_is_whole_and_runs_the_demo_away_from_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    junk = shutil.ignore_patterns("__pycache__", "*.egg-info")
+    for folder in ("src", "conf"):
+        shutil.copytree(REPOSITORY / folder, source / folder, ignore=junk)
+    for file in ("pyproject.toml", "README.md"):
+        shutil.copy(REPOSITORY / file, source)
+    expected = {
+        str(prefix / file.relative_to(source / folder))
+        for folder, prefix in (("src", site), ("conf", site / "sotlab/conf"))
+        for file in (source / folder).rglob("*.*")
+    }
+
+    build = "from setuptools.build_meta import build_wheel; build_wheel('dist')"
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
+    zipfile.ZipFile(next(source.glob("dist/*.whl"))).extractall(site)
+    assert expected <= set(map(str, site.rglob("*")))
+
+    demo = "import sotlab.cli, sotlab.conf; print(sotlab.conf.__file__); sotlab.cli.main()"
+    finished = subprocess.run(
+        [sys.executable, "-c", demo, *TINY_RUN],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(site)},
+        capture_output=True,
+        text=True,
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert finished.stdout.startswith(str(site))
+    assert "site-packages" not in finished.stderr
+    assert len(list(tmp_path.glob("outputs/*/*/metrics.json"))) == 1

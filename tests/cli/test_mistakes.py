@@ -1,0 +1,89 @@
+import pytest
+
+from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_RUN, TINY_TRAINING
+
+
+@pytest.mark.parametrize(
+    ("mistake", "phrase"),
+    [
+        ("trainer.max_epoch=3", "Did you mean trainer.max_epochs?"),
+        ("+loss.hard_negative=3", "Did you mean loss.hard_negatives?"),
+        ("+data.batchsize=3", "no setting data.batchsize"),
+        ("+trainer.max_epoch=3", "Did you mean trainer.max_epochs?"),
+        ("+optimizer.learning_rate=3", "no setting optimizer.learning_rate"),
+        ("+benchmark.target=A", "Did you mean benchmark.targets?"),
+        ("+wandb.projekt=A", "Did you mean wandb.project?"),
+        ("+task.speed=2", "no setting task.speed"),
+        ("sead=1", "Did you mean seed?"),
+        ("+sead=1", "Did you mean seed?"),
+        ("loss=tripplet", "Did you mean triplet?"),
+        ("experiment=siamfc-cpu", "Did you mean siamfc_cpu?"),
+        ("seed=-1", "seed=-1"),
+        ("seed=0,1", "--multirun"),
+        ("seed", "seed"),
+        ("tracker.window_weight=2", "tracker.window_weight=2"),
+        ("tracker.scales=4", "must be odd"),
+        ("augment.jitter=lots", "augment.jitter=lots"),
+        ("augment.shift=40", "augment.shift=40"),
+        ("data.pairs_per_epoch=3", "one batch"),
+        ("data.max_videos=0", "data.max_videos=0"),
+        ("data.videos=many", "data.videos=many"),
+        ("trainer.max_epochs=0", "trainer.max_epochs=0"),
+        ("trainer.accelerator=abacus", "abacus"),
+        ("trainer.devices=2", "one device"),
+        ("optimizer.lr=-1", "optimizer.lr=-1"),
+        ("optimizer=sgd optimizer.lr=-1", "learning rate"),
+        ("benchmark.protocol=all", "benchmark.protocol=all"),
+        ("benchmark.every_n_epochs=0", "benchmark.every_n_epochs=0"),
+        ("wandb.mode=on", "wandb.mode=on"),
+        ("loss=triplet loss.warmup_epochs=2", "Shorten the warm-up"),
+        ("loss._target_=no.such.Loss", "cannot be imported"),
+        ("task=evaluate", "Add checkpoint=FILE"),
+        ("task=evaluate checkpoint=gone.ckpt", "gone.ckpt is not a file"),
+    ],
+)
+def test_a_wrong_setting_gets_one_message_and_writes_nothing(sotlab, tmp_path, mistake, phrase):
+    sotlab(*TINY_RUN, *mistake.split()).refused(phrase)
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("mistake", "phrase"),
+    [
+        ("data=vid", "data.root is not set"),
+        ("data=vid data.root=gone", "data.root=gone does not exist"),
+        ("data=vid data.root=.", "not in the VID layout"),
+        ("data.root=.", "data=vid"),
+        ("benchmark=otb", "benchmark.root is not set"),
+        ("benchmark=otb benchmark.root=gone", "benchmark.root=gone does not exist"),
+        ("benchmark=otb benchmark.root=.", "no video in the OTB layout"),
+        ("benchmark.root=.", "benchmark=otb"),
+    ],
+)
+def test_a_wrong_folder_gets_one_message_and_writes_nothing(sotlab, tmp_path, mistake, phrase):
+    benchmark = TINY_BENCHMARK if mistake.startswith("data") else []
+    sotlab(*TINY_TRAINING, *benchmark, *mistake.split()).refused(phrase)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_misspelt_key_in_an_experiment_file_is_not_ignored(sotlab, tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text("# @package _global_\ntrainor: {max_epochs: 1}")
+    sotlab("--config-dir", ".", "experiment=mine").refused("Did you mean trainer?")
+
+
+@pytest.mark.parametrize("task", [["task=train"], ["task=evaluate"], ["-m"]])
+def test_an_earlier_result_is_never_touched(sotlab, trained, task):
+    def contents():
+        return {
+            path: path.read_bytes() for path in trained.rglob("*.*") if "wandb" not in path.parts
+        }
+
+    before = contents()
+    sotlab(*task, *TINY_RUN, f"output_dir={trained}").refused("Choose another output_dir")
+    assert contents() == before
+
+
+def test_an_output_folder_that_cannot_be_made_is_named(sotlab, tmp_path):
+    (tmp_path / "file").touch()
+    sotlab(*TINY_RUN, NO_WANDB, "output_dir=file/run").refused("file/run")

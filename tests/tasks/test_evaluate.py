@@ -1,0 +1,84 @@
+import shutil
+
+import numpy as np
+import pytest
+import yaml
+
+import sotlab as package
+from sotlab.core.box_files import read_boxes
+from sotlab.datasets.otb import read_otb
+from sotlab.evaluation.scores import score_run
+from tests.support import NO_WANDB, TINY_BENCHMARK, cut_in_half, read_json, write_otb
+
+OTB = ["benchmark=otb", "benchmark.root=otb"]
+
+
+@pytest.fixture
+def evaluate(sotlab, trained):
+    checkpoint = f"checkpoint={trained}/checkpoints/best.ckpt"
+    return lambda *more: sotlab("task=evaluate", checkpoint, NO_WANDB, "output_dir=run", *more)
+
+
+@pytest.mark.parametrize("extra", [[], ["tracker=siamfc"], ["experiment=siamfc_original"]])
+def test_a_checkpoint_alone_repeats_its_runs_results(evaluate, trained, tmp_path, extra):
+    evaluate(*TINY_BENCHMARK, *extra).succeeded()
+    for file in (trained / "boxes").iterdir():
+        assert (tmp_path / "run/boxes" / file.name).read_text() == file.read_text()
+
+
+@pytest.mark.parametrize("runtime", ["runtime=plain", "runtime.side_by_side=2"])
+def test_the_runtime_does_not_change_the_boxes(evaluate, trained, tmp_path, runtime):
+    evaluate(*TINY_BENCHMARK, runtime).succeeded()
+    ours, theirs = (read_boxes(run / "boxes/Scene02.txt") for run in (tmp_path / "run", trained))
+    assert ours == pytest.approx(theirs, abs=0.5)
+
+
+def test_an_explicit_setting_wins_and_is_recorded(evaluate, tmp_path):
+    evaluate(*TINY_BENCHMARK, "tracker.scale_damping=0", "tracker.scale_penalty=1").succeeded()
+    boxes = read_boxes(tmp_path / "run/boxes/Scene01.txt")
+    assert (boxes[:, 2:] == boxes[0, 2:]).all()
+    tracker = yaml.safe_load((tmp_path / "run/config.yaml").read_text())["tracker"]
+    assert (tracker["scale_damping"], tracker["window_weight"]) == (0, 0.3)
+
+
+def test_python_gives_the_commands_boxes_and_the_files_give_its_scores(evaluate, trained, tmp_path):
+    write_otb(tmp_path / "otb", "Mine")
+    evaluate(*OTB).succeeded()
+    (video,) = read_otb(tmp_path / "otb").targets
+
+    tracker = package.load_tracker(trained / "checkpoints/best.ckpt")
+    tracker.init(package.read_frame(video.path(0)), (9, 10, 20, 16))
+    boxes, confidences = zip(*(tracker.update(video.frame(i)) for i in (1, 2, 3)), strict=True)
+
+    file = tmp_path / "run/boxes/Mine.txt"
+    assert file.read_text().startswith("10.0,11.0,20.0,16.0\n")
+    assert read_boxes(file)[1:] == pytest.approx(np.array(boxes))
+    assert all(0 <= confidence <= 1 for confidence in confidences)
+    stored = read_json(tmp_path / "run/metrics.json")["targets"]["Mine"]["success_curve"]
+    assert score_run(read_boxes(file), video.boxes).success.tolist() == stored
+
+
+def test_a_broken_frame_costs_no_finished_target(evaluate, tmp_path):
+    write_otb(tmp_path / "otb", "A")
+    write_otb(tmp_path / "otb", "B")
+    cut_in_half(tmp_path / "otb/B/img/0003.jpg")
+    evaluate(*OTB).refused("B/img/0003.jpg")
+    assert [file.name for file in (tmp_path / "run/boxes").iterdir()] == ["A.txt"]
+    assert not (tmp_path / "run/metrics.json").exists()
+
+
+def test_awkward_paths_work_as_typed(sotlab, trained, tmp_path):
+    root, output = tmp_path / "数据集 (1)/OTB [v1]", tmp_path / "it's a,b [x]"
+    write_otb(root, "Mine")
+    shutil.copy(trained / "checkpoints/best.ckpt", "epoch=3.ckpt")
+    paths = ["checkpoint=epoch=3.ckpt", f"benchmark.root={root}", f"output_dir={output}"]
+    finished = sotlab("task=evaluate", "benchmark=otb", *paths).succeeded()
+    assert f"Output: {output}" in finished.out
+    assert (output / "metrics.json").exists()
+
+
+def test_on_a_real_video(evaluate, real_data, tmp_path):
+    root = f"benchmark.root={real_data / 'otb'}"
+    evaluate("benchmark=otb", root, "benchmark.targets=[Football1]").succeeded()
+    assert read_json(tmp_path / "run/metrics.json")["benchmark"] == "OTB (1 of 100)"
+    assert len(read_boxes(tmp_path / "run/boxes/Football1.txt")) == 74
