@@ -9,7 +9,7 @@ defaults:
   - backbone: alexnet
   - loss: logistic
   - optimizer: adamw
-  - schedule: one_cycle
+  - schedule: cosine
   - tracker: siamfc
   - trainer: default
   - runtime: tuned
@@ -27,8 +27,9 @@ data:
   batch_size: 8
   max_frame_gap: 100
   max_videos: null # A draw that follows the seed.
-  max_val_videos: 50 # Held-out videos are tracked every epoch to choose best.ckpt.
-  max_val_frames: 200
+  max_val_videos: 20 # Held-out videos are tracked every epoch to choose best.ckpt.
+  max_val_frames: 50
+  val_starts: 3 # Of each held-out track, forwards and again backwards.
   workers: 0
   cache_mb: 0 # Of decoded frames, in each worker.
 

@@ -20,7 +20,7 @@ TINY_TRAINING = [
     "trainer.accelerator=cpu",
     "trainer.log_every_n_steps=1",
 ]
-TINY_DATA = ["data.videos=3", "data.frames=4", "data.val_videos=1", "data.val_frames=5"]
+TINY_DATA = ["data.videos=3", "data.frames=4", "data.val_videos=1", "data.val_frames=3"]
 TINY_BENCHMARK = ["benchmark.videos=2", "benchmark.frames=6"]
 TINY_RUN = [*TINY_TRAINING, *TINY_DATA, *TINY_BENCHMARK]
 NO_WANDB = "wandb.mode=disabled"

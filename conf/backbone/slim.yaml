@@ -3,7 +3,6 @@ backbone:
   _target_: sotlab.methods.siamfc.backbones.Slim
   width: 64
   channels: 32
-  centred: true # Features of zero mean, which the triplet loss needs when it starts from scratch.
 
 network:
   exemplar_size: 63

@@ -1,6 +1,6 @@
 _target_: sotlab.datasets.generated.library.generated_videos
 seed: 0 # Apart from the run's seed, so that all runs share one set of videos.
-videos: 250
+videos: 200
 frames: 8
-val_videos: 5
-val_frames: 40
+val_videos: 3
+val_frames: 25

@@ -4,7 +4,7 @@ defaults:
   - override /backbone: slim
   - override /augment: strong
   - override /optimizer: muon
-  - override /schedule: one_cycle
+  - override /schedule: cosine
 
 trainer:
   max_epochs: 4

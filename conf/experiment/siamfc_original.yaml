@@ -13,6 +13,9 @@ data:
   batch_size: 8
   max_frame_gap: 100
   workers: 8
+  max_val_videos: 100
+  max_val_frames: 200
+  val_starts: 1
 model:
   search_size: 239
 loss:

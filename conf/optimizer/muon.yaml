@@ -1,5 +1,5 @@
 _target_: sotlab.training.muon.Muon
-lr: 7.0e-3
+lr: 1.0e-2
 momentum: 0.9
 weight_decay: 0.05
 vector_ratio: 0.25 # The rate of biases and batch norm, relative to lr.

@@ -140,7 +140,7 @@ def test_training_learns(sotlab, tmp_path, loss):
     sotlab(*RUN, *budget, f"loss={loss}", "optimizer.lr=0.03", "output_dir=run").succeeded()
     losses = read_log(tmp_path / "run", "train/mean_loss")
     assert losses[2] < 0.8 * losses[0]
-    assert read_log(tmp_path / "run", "train/peak_on_target")[2] > 0.5
+    assert read_log(tmp_path / "run", "train/hits")[2] > 0.5
 
 
 def test_the_original_recipe_runs(sotlab, tmp_path):

@@ -3,7 +3,7 @@ import torch
 from torch import nn
 
 from sotlab.training.muon import Muon, orthogonalise
-from sotlab.training.schedules import Geometric, OneCycle
+from sotlab.training.schedules import Cosine, Geometric
 
 
 def rates(schedule, steps):
@@ -20,11 +20,12 @@ def test_the_geometric_schedule_runs_from_1e_2_to_1e_5():
     assert rates(Geometric(1e-3), 4) == pytest.approx([1e-2, 1e-3, 1e-4, 1e-5])
 
 
-def test_one_cycle_rises_and_falls():
-    assert rates(OneCycle(0.4), 5) == pytest.approx([0.005, 0.01, 0.01, 0.0075, 0.0025])
+def test_each_cycle_rises_and_falls_from_a_lower_peak():
+    first = [0.005, 0.01, 0.01, 0.0075, 0.0025]
+    assert rates(Cosine(0.4, cycles=2), 10) == pytest.approx(first + [rate / 2 for rate in first])
 
 
-@pytest.mark.parametrize("schedule", [OneCycle(0.15), OneCycle(1), Geometric(1e-3)])
+@pytest.mark.parametrize("schedule", [Cosine(0.15), Cosine(1), Geometric(1e-3)])
 def test_a_run_of_one_step_has_the_full_rate(schedule):
     assert rates(schedule, 1) == [0.01]
 
@@ -51,7 +52,7 @@ def test_muon_recovers_a_convolution():
     torch.manual_seed(0)
     truth, model, inputs = nn.Conv2d(2, 4, 3), nn.Conv2d(2, 4, 3), torch.randn(8, 2, 9, 9)
     optimizer = Muon(model.parameters(), lr=0.05)
-    schedule = OneCycle(0)(optimizer, 200)
+    schedule = Cosine(0)(optimizer, 200)
     for _ in range(200):
         optimizer.zero_grad()
         (model(inputs) - truth(inputs).detach()).square().mean().backward()

@@ -50,6 +50,7 @@ def data_module(tracks, **settings):
         "max_videos": None,
         "max_val_videos": None,
         "max_val_frames": None,
+        "val_starts": 1,
         "workers": 0,
         "cache_mb": 0,
     }

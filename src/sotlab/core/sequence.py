@@ -20,7 +20,7 @@ class Sequence:
     """Holds the frames. Targets of one video have the same folder."""
     files: NDArray[np.str_]
     frame_numbers: NDArray[np.int64]
-    """Increasing positions in the video; they jump where a track has a gap."""
+    """Positions in the video, which jump where a track has a gap."""
     boxes: Floats
     """(frames, 4) ground truth."""
     attributes: tuple[str, ...] = ()

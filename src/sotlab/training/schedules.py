@@ -2,27 +2,34 @@
 
 import math
 
+from pydantic import PositiveInt
 from torch.optim import Optimizer
 from torch.optim.lr_scheduler import ExponentialLR, LambdaLR, LRScheduler
 
 from sotlab.core.settings import Share, checked
 
 
-class OneCycle:
-    """Up to the optimiser's rate over the first `rise` of the steps, then down a cosine to 0."""
+class Cosine:
+    """Cycles that rise over the first `rise` of their steps and fall along a cosine to 0.
+
+    The first peaks at the optimiser's rate, and the later peaks fall in equal steps.
+    """
 
     @checked
-    def __init__(self, rise: Share) -> None:
+    def __init__(self, rise: Share, cycles: PositiveInt = 1) -> None:
         self.rise = rise
+        self.cycles = cycles
 
     def __call__(self, optimizer: Optimizer, steps: int) -> LRScheduler:
-        # Not OneCycleLR, which divides by zero when a short run leaves a phase one step long.
-        rising = round(self.rise * steps)
+        length = math.ceil(steps / self.cycles)
+        rising = round(self.rise * length)
 
         def factor(step: int) -> float:
+            cycle, step = divmod(step, length)
+            peak = 1 - cycle / self.cycles
             if step < rising:
-                return (step + 1) / rising
-            return (1 + math.cos(math.pi * (step - rising) / max(steps - rising, 1))) / 2
+                return peak * (step + 1) / rising
+            return peak * (1 + math.cos(math.pi * (step - rising) / (length - rising))) / 2
 
         return LambdaLR(optimizer, factor)
 

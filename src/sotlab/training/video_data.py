@@ -8,7 +8,7 @@ from lightning.pytorch import LightningDataModule
 from pydantic import NonNegativeInt, PositiveInt
 from torch.utils.data import DataLoader
 
-from sotlab.core.datasets import Benchmark, TrainingVideos
+from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.pairs import PairBatch, PairGeometry
 from sotlab.core.sequence import Sequence
@@ -16,6 +16,7 @@ from sotlab.core.settings import Seed, checked
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.batching import EpochKeys, collate
 from sotlab.training.frame_cache import FrameCache
+from sotlab.training.held_out import held_out_benchmark
 from sotlab.training.pairs import Draw, PairDataset
 
 # Training stops once redraws run this far ahead of the tolerated share of pairs.
@@ -37,6 +38,7 @@ class VideoDataModule(LightningDataModule):
         max_videos: PositiveInt | None,
         max_val_videos: PositiveInt | None,
         max_val_frames: PositiveInt | None,
+        val_starts: PositiveInt,
         workers: NonNegativeInt,
         cache_mb: NonNegativeInt,
     ) -> None:
@@ -48,11 +50,8 @@ class VideoDataModule(LightningDataModule):
         )
         self.tracks = draw_videos(videos.train, max_videos, seed)
         # A fixed draw, so that runs with different seeds are judged on the same videos.
-        held_out = [
-            track.longest_stretch()[:max_val_frames]
-            for track in draw_videos(videos.val, max_val_videos, seed=0)
-        ]
-        self.held_out = Benchmark("val", "held-out training videos", held_out)
+        held_out = draw_videos(videos.val, max_val_videos, seed=0)
+        self.held_out = held_out_benchmark(held_out, max_val_frames, val_starts)
         read = FrameCache(cache_mb)
         self.pairs = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed, read)
         self.pairs_per_epoch = pairs_per_epoch

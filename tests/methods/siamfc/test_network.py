@@ -48,14 +48,6 @@ def test_scores_are_eq_2_in_float32_under_autocast():
     torch.testing.assert_close(scores[:, 0, 0], corner)
 
 
-def test_centred_features_share_no_vector_in_training_or_after():
-    backbone, pixels = Slim(8, 8), 255 * torch.rand(4, 3, 63, 63)
-    for _ in range(100):
-        assert backbone(pixels).mean(dim=(0, 2, 3)).abs().max() < 1e-5
-    features = backbone.eval()(pixels)
-    assert features.mean(dim=(0, 2, 3)).abs().max() < 0.02 * features.std()
-
-
 def test_geometry_that_cannot_work_is_refused():
     with pytest.raises(SotlabError, match="whole strides of 4"):
         SiamFC(Slim(), 63, 126)

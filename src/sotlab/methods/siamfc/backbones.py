@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import torch
 from pydantic import Field, PositiveFloat
 from torch import Tensor, nn
 
@@ -46,7 +45,7 @@ class Slim(nn.Module):
     stride = 4
 
     @checked
-    def __init__(self, width: Channels = 64, channels: Channels = 32, centred: bool = True) -> None:
+    def __init__(self, width: Channels = 64, channels: Channels = 32) -> None:
         super().__init__()
         stem = (width + 1) // 2
         self.layers = nn.Sequential(
@@ -54,34 +53,12 @@ class Slim(nn.Module):
             *_block(stem, width),
             *_block(width, width),
             *_block(width, width),
-            nn.Conv2d(width, channels, 3, bias=not centred),
-            *([Centre(channels)] if centred else []),
+            nn.Conv2d(width, channels, 3),
         )
 
     def forward(self, pixels: Tensor) -> Tensor:
         features: Tensor = self.layers((pixels - 115) / 64)
         return features
-
-
-class Centre(nn.Module):
-    """Subtracts each channel's mean: batch norm without its scaling.
-
-    If all features share a vector m, then z . x contains m . x, a score that ignores the exemplar.
-    The logistic loss punishes m, since it lifts the negatives; the triplet loss cannot see that.
-    """
-
-    mean: Tensor
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(channels, 1, 1))
-
-    def forward(self, features: Tensor) -> Tensor:
-        if not self.training:
-            return features - self.mean
-        mean = features.mean(dim=(0, 2, 3))[:, None, None]
-        self.mean.lerp_(mean.detach().to(self.mean.dtype), 0.1)
-        return features - mean
 
 
 def _block(

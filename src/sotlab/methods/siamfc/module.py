@@ -48,18 +48,22 @@ class SiamFCModule(TrackingModule):
         )
 
     def training_step(self, batch: PairBatch) -> Tensor:
-        scores = self.network(batch.exemplars, batch.searches)
+        exemplars, searches = map(self.network.embed, (batch.exemplars, batch.searches))
+        scores = self.network.score(exemplars, searches)
         positive = self.labels(batch, scores)
         criterion = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
         loss: Tensor = criterion(scores, positive)
 
-        peaks = scores.flatten(1).argmax(dim=1, keepdim=True)
         self.log("train/loss", loss, prog_bar=True)
-        health = {
-            "train/mean_loss": loss,
-            "train/peak_on_target": positive.flatten(1).gather(1, peaks).float().mean(),
-            "train/mean_score": scores.mean(),
-        }
+        with torch.no_grad():
+            # Hits with another pair's exemplar mean that the network finds what stands out.
+            mismatched = self.network.score(exemplars.roll(1, dims=0), searches)
+            health = {
+                "train/mean_loss": loss,
+                "train/mean_score": scores.mean(),
+                "train/hits": _hit_rate(scores, positive),
+                "train/hits_wrong_exemplar": _hit_rate(mismatched, positive),
+            }
         self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores))
         return loss
 
@@ -75,3 +79,9 @@ class SiamFCModule(TrackingModule):
             "pairs": draw_pairs(shown),
             "responses": draw_responses(scores, self.labels(shown, scores)),
         }
+
+
+def _hit_rate(scores: Tensor, positive: Tensor) -> Tensor:
+    """The share of maps that peak on a positive cell."""
+    peaks = scores.flatten(1).argmax(dim=1, keepdim=True)
+    return positive.flatten(1).gather(1, peaks).float().mean()
