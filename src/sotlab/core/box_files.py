@@ -1,5 +1,6 @@
 """Text files with one x, y, w, h row a frame and a 1-based corner, as OTB has them."""
 
+import math
 import re
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def format_boxes(boxes: Floats) -> str:
 
 
 def _number(field: str) -> float | None:
+    """NaN passes, since it marks a frame without a box. Infinity does not."""
     try:
-        return float(field)
+        number = float(field)
     except ValueError:
         return None
+    return None if math.isinf(number) else number

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
@@ -69,4 +70,4 @@ class Precision(_MeanCurve):
 
 
 def _as_boxes(boxes: Tensor | ArrayLike) -> Floats:
-    return torch.as_tensor(boxes, dtype=torch.float64).numpy(force=True)
+    return np.asarray(boxes.numpy(force=True) if isinstance(boxes, Tensor) else boxes, np.float64)
