@@ -39,7 +39,9 @@ def test_written_boxes_read_back(read, boxes):
     assert read(format_boxes(boxes)) == pytest.approx(boxes, abs=1e-11)
 
 
-@pytest.mark.parametrize("row", ["1,2,3", "1,2,3,4,5", "1,2,x,4", "1,2,inf,4", "1,5;2,5;3,5;4,5", "oops"])
+@pytest.mark.parametrize(
+    "row", ["1,2,3", "1,2,3,4,5", "1,2,x,4", "1,2,inf,4", "1,5;2,5;3,5;4,5", "oops"]
+)
 def test_a_bad_row_is_named_by_file_and_line(read, row):
     with pytest.raises(SotlabError, match=r"truth\.txt, line 3"):
         read(f"1,2,3,4\n\n{row}\n")

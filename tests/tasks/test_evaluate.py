@@ -8,6 +8,7 @@ import sotlab as package
 from sotlab.core.box_files import read_boxes
 from sotlab.datasets.otb import read_otb
 from sotlab.evaluation.scores import score_run
+from sotlab.methods.siamfc.tracker import SiamFCTracker
 from tests.support import NO_WANDB, TINY_BENCHMARK, cut_in_half, read_json, write_otb
 
 OTB = ["benchmark=otb", "benchmark.root=otb"]
@@ -39,6 +40,7 @@ def test_an_explicit_setting_wins_and_is_recorded(evaluate, tmp_path):
     assert (boxes[:, 2:] == boxes[0, 2:]).all()
     tracker = yaml.safe_load((tmp_path / "run/config.yaml").read_text())["tracker"]
     assert (tracker["scale_damping"], tracker["window_weight"]) == (0, 0.3)
+    assert "loss" not in read_json(tmp_path / "run/run.json")["choices"]
 
 
 def test_python_gives_the_commands_boxes_and_the_files_give_its_scores(evaluate, trained, tmp_path):
@@ -58,12 +60,21 @@ def test_python_gives_the_commands_boxes_and_the_files_give_its_scores(evaluate,
     assert score_run(read_boxes(file), video.boxes).success.tolist() == stored
 
 
-def test_a_broken_frame_costs_no_finished_target(evaluate, tmp_path):
+def test_after_a_broken_frame_is_mended_the_same_command_works(evaluate, tmp_path):
     write_otb(tmp_path / "otb", "A")
-    write_otb(tmp_path / "otb", "B")
-    cut_in_half(tmp_path / "otb/B/img/0003.jpg")
-    evaluate(*OTB).refused("B/img/0003.jpg")
-    assert [file.name for file in (tmp_path / "run/boxes").iterdir()] == ["A.txt"]
+    cut_in_half(tmp_path / "otb/A/img/0003.jpg")
+    evaluate(*OTB).refused("A/img/0003.jpg")
+    write_otb(tmp_path / "otb", "A")
+    evaluate(*OTB).succeeded()
+
+
+def test_a_crash_costs_no_finished_target(evaluate, tmp_path, monkeypatch):
+    divisors, start = iter([1, 0]), SiamFCTracker.start
+    monkeypatch.setattr(SiamFCTracker, "start", lambda *given: 1 / next(divisors) and start(*given))
+    finished = evaluate(*TINY_BENCHMARK)
+    assert finished.code == 1
+    assert "ZeroDivisionError" in finished.err
+    assert [file.name for file in (tmp_path / "run/boxes").iterdir()] == ["Scene01.txt"]
     assert not (tmp_path / "run/metrics.json").exists()
 
 

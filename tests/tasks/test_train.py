@@ -1,3 +1,5 @@
+import signal
+
 import numpy as np
 import pytest
 import torch
@@ -127,6 +129,7 @@ def test_weights_follow_the_seed_and_not_the_workers_or_the_scoring(sotlab, tmp_
 def test_a_warm_start_begins_from_the_checkpoint(sotlab, tmp_path, trained):
     start = f"checkpoint={trained}/checkpoints/last.ckpt"
     sotlab(*RUN, start, "seed=5", "loss=triplet", "optimizer.lr=0", "output_dir=run").succeeded()
+    assert load(tmp_path / "run", "last")["sotlab"] == load(trained, "last")["sotlab"]
     key = "network.backbone.layers.0.weight"
     assert torch.equal(
         *(load(run, "last")["state_dict"][key] for run in (trained, tmp_path / "run"))
@@ -164,6 +167,22 @@ def test_divergence_stops_training_and_keeps_the_last_good_epoch(sotlab, tmp_pat
     assert all(tensor.isfinite().all() for tensor in last["state_dict"].values())
 
 
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_fails_and_says_where_its_last_epoch_is(sotlab, tmp_path, monkeypatch, stop):
+    def signal_in_the_second_epoch(self, *_):
+        if self.current_epoch == 1:
+            signal.raise_signal(stop)
+
+    monkeypatch.setattr(SiamFCModule, "on_train_batch_start", signal_in_the_second_epoch)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    finished = sotlab(*RUN, "output_dir=run")
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    assert finished.code == 130
+    assert f"Stopped. What had finished is in {tmp_path / 'run'}" in finished.err
+    assert load(tmp_path / "run", "last")["epoch"] == 0
+
+
 class TestOnFiles:
     @pytest.fixture
     def train(self, sotlab, tmp_path):
@@ -181,6 +200,12 @@ class TestOnFiles:
     def test_a_broken_frame_to_track_is_found_before_training(self, train, tmp_path, frame):
         cut_in_half(tmp_path / frame)
         train().refused(frame)
+        assert not (tmp_path / "run").exists()
+
+    def test_an_empty_first_box_is_found_before_training(self, train, tmp_path):
+        truth = tmp_path / "otb/Deer/groundtruth_rect.txt"
+        truth.write_text(truth.read_text().replace("10,11,20,16", "0,0,0,0", 1))
+        train().refused("Deer/img/0001.jpg is empty")
         assert not (tmp_path / "run").exists()
 
     def test_a_broken_training_frame_is_named_in_the_summary(self, train, tmp_path):

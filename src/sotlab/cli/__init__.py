@@ -31,6 +31,9 @@ def main() -> None:
     sys.argv[1:] = quote_values(sys.argv[1:])
     try:
         _run_job()
+    except KeyboardInterrupt as stop:
+        print(f"\nStopped. {stop}".rstrip(), file=sys.stderr)
+        sys.exit(130)
     except _ReportedError:
         sys.exit(1)
     except Exception as error:

@@ -16,7 +16,11 @@ from yaml import YAMLError
 
 from sotlab.core.errors import SotlabError, suggest
 
-_NEEDS_CHOICE = {"data.root": "data=vid", "benchmark.root": "benchmark=otb"}
+_NEEDS_CHOICE = {
+    "data.root": "data=vid",
+    "benchmark.root": "benchmark=otb",
+    "loss.warmup_epochs": "loss=triplet",
+}
 
 
 def report(error: Exception) -> None:
@@ -33,6 +37,8 @@ def explain(error: Exception) -> str | None:
             return str(error)
         case OSError(filename=str() as file) if not isinstance(error, HydraException):
             return f"{file}: {error.strerror}. Check the path, its permissions and the free space."
+        case ValueError() if str(error).startswith("Config group override"):
+            return f"{error}. Name one of the group's options, which --help lists."
         case MissingMandatoryValue():
             return f"{error.full_key} is not set. Add {error.full_key}=... to the command."
         case MissingConfigException(missing_cfg_file=str() as file, options=[_, *_] as options):
@@ -49,7 +55,7 @@ def explain(error: Exception) -> str | None:
 def _unknown_setting(error: OmegaConfBaseException) -> str:
     key = str(error.full_key)
     if key in _NEEDS_CHOICE:
-        return f"{key} is not a setting of the chosen videos. Add {_NEEDS_CHOICE[key]}."
+        return f"{key} belongs to another option of its group. Add {_NEEDS_CHOICE[key]}."
     prefix = key.removesuffix(str(error.key))
     parent = error.parent_node
     siblings = map(str, parent) if isinstance(parent, DictConfig) else []

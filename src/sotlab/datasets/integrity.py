@@ -10,9 +10,10 @@ from sotlab.core.errors import SotlabError
 from sotlab.core.frames import read_frame
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
+from sotlab.core.tracker import checked_first_box
 
 
-def verify_frames(sequences: Iterable[Sequence]) -> None:
+def verify_trackable(sequences: list[Sequence]) -> None:
     """Decode every frame now, so that a broken one cannot end a run after hours of training."""
 
     def verify(path: Path) -> None:
@@ -21,6 +22,14 @@ def verify_frames(sequences: Iterable[Sequence]) -> None:
     paths = _frame_paths(sequences)
     with ThreadPoolExecutor() as pool:
         list(progress("Checking frames", pool.map(verify, paths), total=len(paths), unit="frame"))
+    for sequence in sequences:
+        try:
+            checked_first_box(sequence.boxes[0], sequence.frame(0))
+        except SotlabError as error:
+            raise SotlabError(
+                f"{sequence.name} cannot be tracked: its box in {sequence.path(0)} is empty or "
+                "outside the frame. Correct the ground truth."
+            ) from error
 
 
 def refuse_benchmark_videos(tracks: Iterable[Sequence], benchmark: Benchmark) -> None:

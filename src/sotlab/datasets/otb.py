@@ -2,7 +2,6 @@
 
 import csv
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import resources
@@ -29,7 +28,7 @@ class KnownTarget:
     attributes: tuple[str, ...]
 
 
-def read_otb(root: str | Path, targets: Iterable[str] | str | None = None) -> Benchmark:
+def read_otb(root: str | Path, targets: list[str] | str | None = None) -> Benchmark:
     """The targets found under `root`, labelled with how much of OTB-100 they are."""
     sequences = read_otb_layout(root, targets)
     known = sum(_key(sequence.name) in known_targets() for sequence in sequences)
@@ -42,7 +41,7 @@ def read_otb(root: str | Path, targets: Iterable[str] | str | None = None) -> Be
     return Benchmark("otb", f"OTB ({known} of 100)", sequences)
 
 
-def read_otb_layout(root: str | Path, targets: Iterable[str] | str | None = None) -> list[Sequence]:
+def read_otb_layout(root: str | Path, targets: list[str] | str | None = None) -> list[Sequence]:
     folder = existing_folder(root, "benchmark.root")
     files = _find_ground_truth(folder)
     if not files:
@@ -95,8 +94,8 @@ def _find_ground_truth(root: Path) -> dict[str, Path]:
     return dict(sorted(files.items()))
 
 
-def _select(targets: Iterable[str] | str, found: list[str], root: Path) -> list[str]:
-    wanted = [str(target) for target in ([targets] if isinstance(targets, str) else targets)]
+def _select(targets: list[str] | str, found: list[str], root: Path) -> list[str]:
+    wanted = [str(target) for target in (np.atleast_1d(targets))]
     require(bool(wanted), "benchmark.targets is empty. Name a target, or leave the setting out.")
     found_keys = {_key(name) for name in found}
     for target in wanted:

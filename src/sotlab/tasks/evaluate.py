@@ -1,29 +1,33 @@
 """task=evaluate: run a tracker on a benchmark."""
 
+from sotlab.core.errors import require
 from sotlab.datasets.integrity import fingerprint
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.runner import run_tracker
 from sotlab.evaluation.storage import write_boxes, write_metrics
 from sotlab.tasks.assembly import build_tracker
-from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
-from sotlab.tasks.parts import Part
 from sotlab.tasks.provenance import hardware
 from sotlab.tasks.record import recorded_run
-from sotlab.tasks.setup import choose_device, make_logbook, open_benchmark
+from sotlab.tasks.setup import choose_device, choose_parts, make_logbook, open_benchmark
 from sotlab.tasks.summary import print_evaluation
 
 
 def evaluate(job: Job) -> None:
+    job = job.without("experiment", "data", "augment", "model", "loss", "optimizer", "schedule")
+    require(
+        job.config.trainer.precision == "32-true",
+        "trainer.precision applies to training only: tracking runs in float32. Remove it.",
+    )
     refuse_used_folder(job.folder)
     logbook = make_logbook(job)
     device = choose_device(job)
     runtime = job.part("runtime").build()
-    checkpoint = None if job.config.checkpoint is None else Checkpoint.read(job.config.checkpoint)
-    parts = _tracker_parts(job, checkpoint)
+    parts, checkpoint = choose_parts(job)
     tracker = build_tracker(parts, checkpoint, runtime, device)
     data, _ = open_benchmark(job)
+    data.prepare_data()
     benchmark = data.benchmark
     facts = {
         **hardware(device),
@@ -43,7 +47,7 @@ def evaluate(job: Job) -> None:
             side_by_side=runtime.side_by_side,
             title=f"Tracking {benchmark.label}",
         ):
-            # Written at once, so that a broken frame later on costs no finished target.
+            # Written at once, so that a failure later on costs no finished target.
             write_boxes(job.folder, trajectory)
             trajectories.append(trajectory)
         evaluation = Evaluation(benchmark, trajectories)
@@ -51,14 +55,3 @@ def evaluate(job: Job) -> None:
         logbook.curves(benchmark.name, evaluation.overall)
         logbook.summarise(benchmark.name, {**evaluation.overall.scores(), "fps": evaluation.fps})
     print_evaluation(evaluation, job.folder)
-
-
-def _tracker_parts(job: Job, checkpoint: Checkpoint | None) -> dict[str, Part]:
-    """The command line wins over the checkpoint, and the checkpoint over the config files."""
-    if checkpoint is None:
-        return {"tracker": job.part("tracker")}
-    named = {group: job.part(group) for group in STORED_GROUPS if job.named(group)}
-    return {
-        group: part.with_settings(job.explicit_settings(group))
-        for group, part in checkpoint.parts(named).items()
-    }

@@ -1,8 +1,8 @@
 """One Hydra job, as the tasks see it."""
 
-import re
+import inspect
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, cast
 
@@ -11,11 +11,16 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from sotlab.core.errors import SotlabError, require, suggest
-from sotlab.tasks.parts import Part, Settings
+from sotlab.core.settings import Seed, checked
+from sotlab.tasks.parts import Part, Settings, configure
 
-_VALUES = ("seed", "output_dir", "cache_dir", "checkpoint", "wandb")
 
-_OVERRIDDEN_KEY = re.compile(r"[+~]*([^=]*)")
+@checked
+def _check_values(seed: Seed, output_dir: str, cache_dir: str, checkpoint: str | None) -> None:
+    """The types of the settings that belong to no group."""
+
+
+_VALUES = tuple(inspect.signature(_check_values).parameters)
 
 
 @dataclass(frozen=True)
@@ -32,22 +37,36 @@ class Job:
         hydra = HydraConfig.get()
         choices = {group: name for group, name in hydra.runtime.choices.items() if "/" not in group}
         # Hydra lets experiment files and `+key=value` add any key, which nothing would read.
-        known = {*_VALUES, *choices} - {"experiment"}
+        known = {*_VALUES, "wandb", *choices} - {"experiment"}
         for key in map(str, config):
             if key not in known:
                 raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
         require(
-            type(config.seed) is int and 0 <= config.seed < 2**32,
-            f"seed={config.seed} is not valid. Give a whole number from 0 to 2**32 - 1.",
+            isinstance(config.wandb, DictConfig),
+            f"wandb={config.wandb} is not valid. Did you mean wandb.mode={config.wandb}?",
         )
+        configure("", _check_values, {key: config[key] for key in _VALUES})
         in_sweep = hydra.mode == RunMode.MULTIRUN
-        folder = Path(hydra.runtime.output_dir if in_sweep else str(config.output_dir))
+        folder = Path(hydra.runtime.output_dir if in_sweep else config.output_dir)
         return cls(
             config=config,
             choices=choices,
             overrides=list(hydra.overrides.task),
             folder=folder.expanduser().absolute(),
             sweep_folder=folder.parent if in_sweep else None,
+        )
+
+    def without(self, *groups: str) -> Self:
+        """The job less groups that its task has no use for, and so must not record."""
+        for override in self.overrides:
+            # Hydra has checked all other overrides against the config files.
+            added = override.startswith("+") and _key(override).split(".")[0] in groups
+            require(not added, f"{override} means nothing to this task. Remove it.")
+        kept = [str(key) for key in self.config if key not in groups]
+        return replace(
+            self,
+            config=OmegaConf.masked_copy(self.config, kept),
+            choices={group: name for group, name in self.choices.items() if group not in groups},
         )
 
     def part(self, group: str) -> Part:
@@ -66,12 +85,15 @@ class Job:
 
     def named(self, group: str) -> bool:
         """Whether the command line chose an option of this group."""
-        return group in self._overridden_keys()
+        return group in map(_key, self.overrides)
 
     def explicit_settings(self, group: str) -> Settings:
         """The group's settings that the command line gave."""
-        keys = {key.split(".")[1] for key in self._overridden_keys() if key.startswith(f"{group}.")}
+        keys = {
+            key.split(".")[1] for key in map(_key, self.overrides) if key.startswith(f"{group}.")
+        }
         return {key: value for key, value in self.part(group).settings.items() if key in keys}
 
-    def _overridden_keys(self) -> set[str]:
-        return {match[1] for match in map(_OVERRIDDEN_KEY.match, self.overrides) if match}
+
+def _key(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0]

@@ -79,7 +79,10 @@ class Part:
         except Exception as error:
             # A library's constructor fails on a bad value. Elsewhere the traceback shows a bug.
             if self.target.startswith(_LIBRARIES):
-                raise SotlabError(f"A {self.group} setting is wrong: {error}") from error
+                given = " ".join(
+                    f"{self.group}.{key}={one!r}" for key, one in self.settings.items()
+                )
+                raise SotlabError(f"{error}\nCorrect one of these settings: {given}") from error
             raise
 
     def _locate(self) -> Callable[..., Any]:
@@ -114,7 +117,8 @@ def configure(
         problem = error.errors()[0]
         key = str(problem["loc"][0])
         value = f"={problem['input']}" if key in settings else ""
-        raise SotlabError(f"{group}.{key}{value} is not valid. {problem['msg']}.") from error
+        name = f"{group}.{key}" if group else key
+        raise SotlabError(f"{name}{value} is not valid. {problem['msg']}.") from error
 
 
 def _has_target(value: object) -> bool:

@@ -40,4 +40,7 @@ def recorded_run(
     )
     write_text(job.folder / "config.yaml", OmegaConf.to_yaml(config))
     with logbook.open({**config, "choices": choices}):
-        yield
+        try:
+            yield
+        except KeyboardInterrupt as stop:
+            raise KeyboardInterrupt(f"What had finished is in {job.folder}") from stop

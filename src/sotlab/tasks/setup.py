@@ -1,20 +1,37 @@
-"""Builds the data modules, the log and the device from a job."""
+"""Turns a job's config into the things that a task works with."""
 
 import inspect
 import logging
 import warnings
+from typing import Annotated, Literal
 
 import cv2
 import torch
 from lightning.pytorch import Trainer
+from pydantic import Field
 
 from sotlab.core.errors import require
 from sotlab.core.pairs import PairGeometry
+from sotlab.core.settings import checked
+from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
-from sotlab.tasks.parts import Settings, configure
+from sotlab.tasks.parts import Part, Settings, configure
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.logbook import Logbook
 from sotlab.training.video_data import VideoDataModule
+
+
+def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
+    """The command line wins over the checkpoint, and the checkpoint over the config files."""
+    if job.config.checkpoint is None:
+        return {group: job.part(group) for group in STORED_GROUPS}, None
+    checkpoint = Checkpoint.read(job.config.checkpoint)
+    named = {group: job.part(group) for group in STORED_GROUPS if job.named(group)}
+    parts = {
+        group: part.with_settings(job.explicit_settings(group))
+        for group, part in checkpoint.parts(named).items()
+    }
+    return parts, checkpoint
 
 
 def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
@@ -25,7 +42,7 @@ def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
         "data",
         VideoDataModule,
         loader,
-        videos=reader.build(cache_dir=str(job.config.cache_dir)),
+        videos=reader.build(cache_dir=job.config.cache_dir),
         geometry=geometry,
         augmentation=augmentation,
         seed=job.config.seed,
@@ -36,7 +53,7 @@ def open_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
     """The benchmark's data, and the settings for scoring it during training."""
     reader, protocol = job.part("benchmark").split("protocol")
     reader, timing = reader.split("every_n_epochs")
-    benchmark = reader.build(cache_dir=str(job.config.cache_dir))
+    benchmark = reader.build(cache_dir=job.config.cache_dir)
     return configure("benchmark", BenchmarkDataModule, protocol, benchmark=benchmark), timing
 
 
@@ -56,11 +73,9 @@ def choose_device(job: Job) -> torch.device:
     # Advice that is wrong on two cores, and a deprecation between Lightning and PyTorch.
     warnings.filterwarnings("ignore", message=".*does not have many workers")
     warnings.filterwarnings("ignore", message=".*LeafSpec")
-    epochs = job.config.trainer.max_epochs
-    require(
-        type(epochs) is int and epochs > 0,
-        f"trainer.max_epochs={epochs} is not valid. Give a whole number above 0.",
-    )
+    settings = job.settings("trainer")
+    ours = {key: settings[key] for key in inspect.signature(_check_trainer).parameters}
+    configure("trainer", _check_trainer, ours)
     trainer: Trainer = job.part("trainer").build(
         logger=False, callbacks=[], enable_checkpointing=False
     )
@@ -69,3 +84,12 @@ def choose_device(job: Job) -> torch.device:
         "A run uses one device. Set trainer.devices=1, or pick GPU n with trainer.devices=[n].",
     )
     return trainer.strategy.root_device
+
+
+@checked
+def _check_trainer(
+    max_epochs: Annotated[int, Field(gt=0, strict=True)],
+    log_every_n_steps: Annotated[int, Field(gt=0, strict=True)],
+    precision: Literal["32-true", "16-mixed", "bf16-mixed"],
+) -> None:
+    """Settings whose bad values Lightning would stumble over only in the middle of a run."""

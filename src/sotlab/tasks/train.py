@@ -3,23 +3,30 @@
 from collections.abc import Mapping
 from functools import partial
 
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch import seed_everything
 from lightning.pytorch.callbacks import LearningRateMonitor
 from torch import nn
 
-from sotlab.core.errors import require
+from sotlab.core.errors import SotlabError, require
 from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
 from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
-from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint, describe
+from sotlab.tasks.checkpoints import Checkpoint, describe
 from sotlab.tasks.job import Job
 from sotlab.tasks.outcome import conclude
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part, configure
 from sotlab.tasks.provenance import hardware
 from sotlab.tasks.record import recorded_run
-from sotlab.tasks.setup import choose_device, make_logbook, open_benchmark, open_videos
+from sotlab.tasks.setup import (
+    choose_device,
+    choose_parts,
+    make_logbook,
+    open_benchmark,
+    open_videos,
+)
 from sotlab.tasks.summary import print_training
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import LogBatches
@@ -35,8 +42,11 @@ def train(job: Job) -> None:
     device = choose_device(job)
     logbook = make_logbook(job)
     runtime = job.part("runtime").build()
-    parts = {group: job.part(group) for group in STORED_GROUPS}
-    start = None if job.config.checkpoint is None else Checkpoint.read(job.config.checkpoint)
+    parts, start = choose_parts(job)
+    require(
+        parts["tracker"].needs("network"),
+        f"tracker={parts['tracker'].name} has nothing to train. Add task=evaluate.",
+    )
     module = _build_module(job, parts, start)
 
     def make_tracker(network: nn.Module) -> Tracker:
@@ -85,7 +95,13 @@ def train(job: Job) -> None:
         trainer = job.part("trainer").build(
             logger=logbook.loggers, callbacks=callbacks, enable_checkpointing=False
         )
-        trainer.fit(module, datamodule=data)
+        try:
+            trainer.fit(module, datamodule=data)
+        except SystemExit as stop:
+            # Lightning's answer to Ctrl-C and to SIGTERM, the latter with the status of success.
+            raise KeyboardInterrupt from stop
+        except MisconfigurationException as error:
+            raise SotlabError(f"A trainer setting is wrong: {error}") from error
         outcome = conclude(module, validation, benchmark, best)
         outcome.store(job.folder, logbook, tracker=parts["tracker"].name)
     print_training(outcome, data.failures, job.folder)

@@ -6,7 +6,7 @@ from lightning.pytorch import LightningDataModule
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.settings import checked
-from sotlab.datasets.integrity import verify_frames
+from sotlab.datasets.integrity import verify_trackable
 from sotlab.evaluation.protocols import Run, one_pass
 
 
@@ -18,7 +18,7 @@ class BenchmarkDataModule(LightningDataModule):
         self.protocol = protocol
 
     def prepare_data(self) -> None:
-        verify_frames(self.benchmark.targets)
+        verify_trackable(self.benchmark.targets)
 
     def test_dataloader(self) -> list[Run]:
         """Runs, not batches: each frame's crop depends on the answer for the frame before."""

@@ -40,6 +40,11 @@ class SiamFCModule(TrackingModule):
         self.geometry = PairGeometry(
             network.exemplar_size, search_size or network.search_size, network.context
         )
+        require(
+            self.geometry.search_size <= network.search_size,
+            f"model.search_size={search_size} exceeds network.search_size={network.search_size}, "
+            "which tracking uses. Lower it, or set it to null.",
+        )
         cells = network.map_cells(self.geometry.search_size)
         require(
             positive_radius < cells // 2,
