@@ -26,6 +26,11 @@ def private_caches(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def seeded_torch():
+    torch.manual_seed(0)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("SOTLAB_TEST_DATA")

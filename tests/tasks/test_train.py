@@ -175,6 +175,7 @@ def test_a_stopped_run_fails_and_says_where_its_last_epoch_is(sotlab, tmp_path, 
 
     monkeypatch.setattr(SiamFCModule, "on_train_batch_start", signal_in_the_second_epoch)
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs start deaf to it.
     finished = sotlab(*RUN, "output_dir=run")
     for number, handler in handlers.items():
         signal.signal(number, handler)
