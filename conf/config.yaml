@@ -20,6 +20,7 @@ seed: 0
 output_dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
 cache_dir: ${oc.env:SOTLAB_CACHE_DIR,'~/.cache/sotlab'}
 checkpoint: null # The weights to evaluate, or to start training from.
+name: null # Of the tracker in reports. By default its option's, or its results folder's.
 
 # These apply to every data set; the group's option adds its reader's own settings.
 data:
@@ -34,8 +35,12 @@ data:
   cache_mb: 0 # Of decoded frames, in each worker.
 
 benchmark:
-  protocol: ope
+  protocol: ope # Or tre, with 20 starts in time, or sre, with 12 first boxes.
   every_n_epochs: 1
+
+report:
+  enabled: true
+  max_targets: 100 # Followed frame by frame, the hardest first. The tables have all.
 
 wandb:
   mode: null # offline, online or disabled. By default WANDB_MODE; else online only under an agent.
@@ -64,4 +69,7 @@ hydra:
         sotlab                                    the demo, on generated videos
         sotlab experiment=siamfc_cpu data=vid data.root=DIR benchmark=otb benchmark.root=DIR
         sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
+        sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
+        sotlab task=report runs=[DIR,DIR]
+        sotlab task=check data=vid data.root=DIR
         sotlab -m loss=logistic,triplet seed=0,1,2

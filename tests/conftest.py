@@ -64,5 +64,6 @@ def sotlab(capsys, monkeypatch, tmp_path):
 def trained(tmp_path_factory):
     """The folder of a tiny finished run. Tests must not change it."""
     folder = tmp_path_factory.mktemp("trained")
-    assert call_main([*TINY_RUN, "tracker.window_weight=0.3", f"output_dir={folder}"]) == 0
+    settings = ["tracker.window_weight=0.3", "report.enabled=true", f"output_dir={folder}"]
+    assert call_main([*TINY_RUN, *settings]) == 0
     return folder

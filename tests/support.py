@@ -2,17 +2,21 @@
 
 import csv
 import json
+from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.io import savemat
 
 from sotlab.core.sequence import Sequence
 
 REPOSITORY = Path(__file__).parents[1]
 
+NO_REPORT = "report.enabled=false"
 TINY_TRAINING = [
+    NO_REPORT,
     "backbone.width=8",
     "backbone.channels=8",
     "data.pairs_per_epoch=16",
@@ -106,3 +110,68 @@ def write_sequence(folder, images, boxes):
         write_image(folder / file, image)
     numbers = np.arange(len(files))
     return Sequence(folder.name, folder, np.array(files), numbers, np.array(boxes, dtype=float))
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(",".join(map(str, np.atleast_1d(row))) + "\n" for row in rows))
+
+
+def write_mat(path, *runs, **fields):
+    """As the OTB toolkit saves a target's runs."""
+    cell = np.empty((1, len(runs)), dtype=object)
+    cell[0] = [{"res": np.array(run), "type": "rect", **fields} for run in runs]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    savemat(path, {"results": cell})
+
+
+def write_frames(folder, count, size=(48, 64)):
+    """No two folders of different names get the same pictures."""
+    for number in range(1, count + 1):
+        seed = [number, *"".join(folder.parts[-2:]).encode()]
+        write_image(folder / f"{number:08d}.jpg", smooth_noise(seed, size))
+
+
+def write_got10k(root, video, boxes=((10, 11, 20, 16),) * 4, cover=None):
+    """`video` starts with its split. In test, only the first box is given."""
+    folder = root / video
+    write_frames(folder, len(boxes))
+    write_rows(folder / "groundtruth.txt", boxes[:1] if video.startswith("test") else boxes)
+    if not video.startswith("test"):
+        write_rows(folder / "cover.label", cover or [8] * len(boxes))
+        (folder / "meta_info.ini").write_text("[METAINFO]\nurl: x%20y\nresolution: (64, 48)")
+
+
+def write_lasot(root, video, occluded=(0, 0, 0, 0), out_of_view=(0, 0, 0, 0)):
+    folder = root / video
+    write_frames(folder / "img", len(occluded))
+    write_rows(folder / "groundtruth.txt", [(10, 11, 20, 16)] * len(occluded))
+    write_rows(folder / "full_occlusion.txt", [occluded])
+    write_rows(folder / "out_of_view.txt", [out_of_view])
+
+
+def write_plain(root, video, boxes=((10, 11, 20, 16),) * 4, file="groundtruth.txt"):
+    write_frames(root / video, len(boxes))
+    write_rows(root / video / file, boxes)
+
+
+def read_table(folder, name):
+    with (folder / f"report/tables/{name}.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+class Page(HTMLParser):
+    """A report as a browser would take it apart."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.elements, self.texts = [], []
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+        self.text = " ".join(self.texts)
+        self.pictures = [one["title"] for tag, one in self.elements if tag == "img"]
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())

@@ -24,6 +24,10 @@ def test_any_path_arrives_as_typed(path):
         ("benchmark.targets=[A,B]", ["A", "B"]),
         ("wandb.name=try (2)", "try (2)"),
         ("optimizer.lr=1e-3", 0.001),
+        ("name=<b>=1+1", "<b>=1+1"),
+        ("name=007", "007"),
+        ("runs=one", ["one"]),
+        ("runs=[a b, 'c' ,OTB [v1],epoch=3,]", ["a b", "c", "OTB [v1]", "epoch=3"]),
     ],
 )
 def test_hydras_own_syntax_keeps_its_meaning(argument, value):
@@ -33,3 +37,9 @@ def test_hydras_own_syntax_keeps_its_meaning(argument, value):
 def test_commas_sweep_paths_in_a_multirun():
     choices = parse("-m", "checkpoint=epoch=1.ckpt,epoch=2.ckpt").value().list
     assert [choice.text for choice in choices] == ["epoch=1.ckpt", "epoch=2.ckpt"]
+
+
+def test_a_comma_stays_in_the_name_of_a_run_that_exists(tmp_path):
+    (tmp_path / "loss=a,seed=0").mkdir()
+    runs = [f"{tmp_path}/loss=a,seed=0", "other"]
+    assert parse(f"runs=[{','.join(runs)}]").value() == runs

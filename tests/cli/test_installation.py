@@ -4,16 +4,27 @@ import subprocess
 import sys
 import zipfile
 
-from tests.support import REPOSITORY, TINY_RUN
+from tests.support import REPOSITORY, TINY_RUN, write_otb, write_rows
 
 
-def test_help_starts_without_torch():
-    command = [sys.executable, "-X", "importtime", REPOSITORY / "run.py", "--help"]
-    finished = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "experiment: demo, siamfc_cpu, siamfc_original" in finished.stdout
+def run_without_torch(folder, *arguments):
+    command = [sys.executable, "-X", "importtime", REPOSITORY / "run.py", *arguments]
+    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
     assert "hydra" in imported
     assert "torch" not in imported
+    return finished.stdout
+
+
+def test_help_starts_without_torch(tmp_path):
+    assert "experiment: demo, siamfc_cpu" in run_without_torch(tmp_path, "--help")
+
+
+def test_scoring_and_its_report_run_without_torch(tmp_path):
+    write_otb(tmp_path / "otb", "A")
+    write_rows(tmp_path / "mine/A.txt", [[10, 11, 20, 16]] * 4)
+    settings = ["task=score", "results=mine", "benchmark=otb", "benchmark.root=otb"]
+    assert "report.html" in run_without_torch(tmp_path, *settings)
 
 
 def test_the_wheel_is_whole_and_runs_the_demo_away_from_the_checkout(tmp_path):
@@ -36,7 +47,7 @@ def test_the_wheel_is_whole_and_runs_the_demo_away_from_the_checkout(tmp_path):
 
     demo = "import sotlab.cli, sotlab.conf; print(sotlab.conf.__file__); sotlab.cli.main()"
     finished = subprocess.run(
-        [sys.executable, "-c", demo, *TINY_RUN],
+        [sys.executable, "-c", demo, *TINY_RUN, "report.enabled=true"],
         cwd=tmp_path,
         env={**os.environ, "PYTHONPATH": str(site)},
         capture_output=True,
@@ -45,4 +56,4 @@ def test_the_wheel_is_whole_and_runs_the_demo_away_from_the_checkout(tmp_path):
     assert finished.returncode == 0, finished.stderr
     assert finished.stdout.startswith(str(site))
     assert "site-packages" not in finished.stderr
-    assert len(list(tmp_path.glob("outputs/*/*/metrics.json"))) == 1
+    assert len(list(tmp_path.glob("outputs/*/*/report.html"))) == 1

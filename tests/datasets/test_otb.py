@@ -1,11 +1,14 @@
 import json
 import shutil
+from collections import Counter
 
 import pytest
 
 from sotlab import SotlabError
-from sotlab.datasets.otb import known_targets, read_otb
-from tests.support import write_otb
+from sotlab.datasets.integrity import verify_trackable
+from sotlab.datasets.otb import read_otb, read_otb_set
+from sotlab.datasets.otb_table import known_targets, members
+from tests.support import write_otb, write_rows
 
 
 def only_target(root):
@@ -87,7 +90,7 @@ def test_a_video_with_a_part_missing_is_not_passed_over(tmp_path):
     write_otb(tmp_path, "B")
     shutil.rmtree(tmp_path / "A/img")
     with pytest.raises(SotlabError, match="img is missing"):
-        read_otb(tmp_path)
+        verify_trackable(read_otb(tmp_path).targets)
     (tmp_path / "B/groundtruth_rect.txt").unlink()
     with pytest.raises(SotlabError, match="no groundtruth_rect"):
         read_otb(tmp_path)
@@ -107,4 +110,33 @@ def test_the_table_of_targets_equals_the_reference(real_data):
     } == {
         name: (one["first_image"], one["last_image"], one["attributes"])
         for name, one in reference.items()
+    }
+
+
+def test_a_named_set_insists_on_its_targets_and_ignores_others(tmp_path):
+    write_rows(tmp_path / "Skiing/groundtruth_rect.txt", [[5, 5, 9, 9]] * 81)
+    write_rows(tmp_path / "Deer/groundtruth_rect.txt", [["broken"], [1, 2]])
+    with pytest.raises(SotlabError, match="lacks 9 of the 10 targets of paper10: ClifBar"):
+        read_otb_set(tmp_path, "paper10")
+    assert read_otb_set(tmp_path, "otb2013", ["skiing"]).label == "OTB-2013 (1 of 51)"
+    with pytest.raises(SotlabError, match="benchmark=paper10 has no target Deer"):
+        read_otb_set(tmp_path, "paper10", ["Deer"])
+
+
+def test_the_sets_have_their_sizes():
+    sizes = {"otb2013": 51, "tb50": 50, "otb100": 100, "paper10": 10, "otb15": 15}
+    assert {name: len(members(name)) for name in sizes} == sizes
+    assert len(set(members("otb2013")) & set(members("tb50"))) == 28
+
+
+def test_the_sample_is_a_whole_set(real_data):
+    assert sum(map(len, read_otb_set(real_data / "otb", "otb15").targets)) == 2948
+
+
+def test_otb2013_has_the_attribute_counts_of_zhong_and_pans_table_1(real_data):
+    benchmark = read_otb_set(real_data / "otb-reference/groundtruth", "otb2013")
+    assert benchmark.label == "OTB-2013"
+    assert Counter(tag for target in benchmark.targets for tag in target.attributes) == {
+        **{"FM": 17, "BC": 21, "MB": 12, "DEF": 19, "IV": 25, "IPR": 31},
+        **{"LR": 4, "OCC": 29, "OPR": 39, "OV": 6, "SV": 28},
     }

@@ -73,5 +73,5 @@ def test_a_bad_first_box_names_its_target(tmp_path):
 def test_speed_is_frames_over_time(tmp_path):
     videos = [video(tmp_path / name, [0]) for name in "ab"]
     runs = zip(one_pass(videos), (0.001, 0.099), strict=True)
-    trajectories = [Trajectory(run, run.sequence.boxes, seconds) for run, seconds in runs]
+    trajectories = [Trajectory(run, run.sequence.boxes, np.array([time])) for run, time in runs]
     assert Evaluation(Benchmark("b", "b", videos), trajectories).fps == pytest.approx(20)

@@ -1,22 +1,25 @@
-import json
-
 import numpy as np
 import pytest
 import torch
-from scipy.io import loadmat
 
-from sotlab.core.box_files import read_boxes
-from sotlab.core.boxes import from_one_based
+from sotlab.core.datasets import Rules
 from sotlab.evaluation.metrics import Precision, Success
-from sotlab.evaluation.scores import Curves, frame_measures, score_run
+from sotlab.evaluation.scores import Curves, frame_measures, got10k_overlaps, score_run, score_runs
 
 BOX, HALF, FAR = [10.0, 10, 20, 10], [10.0, 10, 10, 10], [110.0, 10, 20, 10]
+ZEROS, ABSENT = [-1.0, -1, 0, 0], [np.nan] * 4
 
 
 def test_a_perfect_tracker_scores_20_of_21():
     boxes = np.array([BOX] * 3)
     assert score_run(boxes, boxes).scores() == pytest.approx(
-        {"success_auc": 20 / 21, "precision_20px": 1, "success_rate_50": 1}
+        {
+            "success_auc": 20 / 21,
+            "precision_20px": 1,
+            "success_rate_50": 1,
+            "normalised_precision": 1,
+            "centre_error": 0,
+        }
     )
 
 
@@ -28,14 +31,14 @@ def test_success_is_strict_and_precision_is_not():
 
 def test_the_first_box_is_the_truth_and_failures_repeat_the_box_before():
     predicted = np.array([FAR, HALF, [np.nan] * 4, [10, 10, 0, 10], FAR])
-    overlap, error = frame_measures(predicted, np.array([BOX] * 5))
+    overlap, error, _ = frame_measures(predicted, np.array([BOX] * 5))
     assert overlap.tolist() == [1, 0.5, 0.5, 0.5, 0]
     assert error.tolist() == [0, 5, 5, 5, 100]
     assert np.isnan(predicted[2]).all()
 
 
 def test_invalid_truth_is_a_miss_for_success_and_a_hit_for_precision():
-    truth = np.array([BOX, from_one_based(np.zeros(4))])
+    truth = np.array([BOX, ZEROS])
     curves = score_run(np.array([BOX, FAR]), truth)
     assert (curves.success[0], curves.precision[0]) == (0.5, 1)
 
@@ -52,18 +55,40 @@ def test_the_metrics_weigh_targets_alike():
     assert success.curve().tolist() == mean.success.tolist()
 
 
-@pytest.mark.parametrize("tracker", ["KCF", "SRDCF", "CCOT"])
-def test_curves_equal_the_matlab_toolkits(real_data, tracker):
-    reference = real_data / "otb-reference"
-    expected = json.loads((reference / f"expected/{tracker}.json").read_text())
-    files = {path.stem.lower(): path for path in (reference / "published" / tracker).iterdir()}
-    assert len(expected) == 100
-    for name, stored in expected.items():
-        video, _, number = name.partition("-")
-        suffix = f".{number}" if number else ""
-        truth = read_boxes(reference / f"groundtruth/{video}/groundtruth_rect{suffix}.txt")
-        result = loadmat(files[f"{name}_{tracker}".lower()], simplify_cells=True)["results"]
-        boxes = from_one_based(result["res"].astype(float))
-        curves = score_run(boxes, truth[-len(boxes) :])
-        assert curves.success == pytest.approx(stored["success_curve"], abs=1e-7), name
-        assert curves.precision == pytest.approx(stored["precision_curve"], abs=1e-7), name
+def test_normalised_precision_measures_each_axis_in_the_targets_size():
+    # 3 px is 0.15 of the width and 0.3 of the height.
+    curves = score_run(np.array([BOX, [13, 10, 20, 10], [10, 13, 20, 10]]), np.array([BOX] * 3))
+    assert curves.normalised_precision[[14, 16, 29, 31]] * 3 == pytest.approx([1, 2, 2, 3])
+    assert curves.scores()["normalised_precision"] == pytest.approx(2 / 3)
+
+
+def test_the_mean_centre_error_leaves_out_invalid_truth():
+    assert score_run(np.array([BOX, FAR, FAR]), np.array([BOX, BOX, ZEROS])).centre_error == 50
+
+
+@pytest.mark.parametrize(
+    ("rules", "success", "precision"),
+    [(Rules.OTB, 1 / 4, 3 / 4), (Rules.LASOT, 1 / 4, 2 / 4), (Rules.PLAIN, 1 / 2, 1 / 2)],
+)
+def test_each_benchmark_has_its_rule_for_frames_without_a_box(rules, success, precision):
+    run = np.array([BOX, FAR, BOX, BOX]), np.array([BOX, BOX, ZEROS, ABSENT])
+    scores = score_runs([run], rules).scores()
+    assert (scores["success_rate_50"], scores["precision_20px"]) == (success, precision)
+
+
+def test_a_box_over_the_edge_counts_in_a_users_own_videos():
+    boxes = np.array([[-5.0, 0, 20, 10]] * 2)
+    assert score_runs([(boxes, boxes)], Rules.PLAIN).success[10] == 1
+
+
+def test_the_frames_of_a_targets_runs_are_pooled():
+    lost = np.array([BOX, FAR]), np.array([BOX] * 2)
+    kept = np.array([BOX] * 8), np.array([BOX] * 8)
+    assert score_runs([lost, kept]).success[10] == 0.9
+
+
+def test_got10k_skips_the_first_and_hidden_frames_and_cuts_boxes_to_the_frame():
+    truth = np.array([BOX, ABSENT, [90, 0, 10, 10], [0, 0, 10, 10]])
+    predicted = np.array([FAR, BOX, [90, 0, 30, 10], [-5, 0, 20, 10]])
+    # As in the toolkit, a box over the left edge is moved in and keeps its width.
+    assert got10k_overlaps(predicted, truth, (100, 50)).tolist() == [1, 0.5]

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from sotlab import SotlabError, load_tracker
-from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_DATA, read_json
+from tests.support import NO_REPORT, NO_WANDB, TINY_BENCHMARK, TINY_DATA, read_json
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def plug_ins(tmp_path, monkeypatch):
     ):
         (tmp_path / "mine" / group).mkdir(parents=True)
         (tmp_path / "mine" / group / f"{name}.yaml").write_text(config)
-    return ["--config-dir", "mine", NO_WANDB, *TINY_BENCHMARK]
+    return ["--config-dir", "mine", NO_WANDB, NO_REPORT, *TINY_BENCHMARK]
 
 
 def test_a_plug_in_backbone_trains_and_is_named_again_to_load(sotlab, plug_ins, tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -9,7 +10,15 @@ from sotlab.core.box_files import read_boxes
 from sotlab.datasets.otb import read_otb
 from sotlab.evaluation.scores import score_run
 from sotlab.methods.siamfc.tracker import SiamFCTracker
-from tests.support import NO_WANDB, TINY_BENCHMARK, cut_in_half, read_json, write_otb
+from tests.support import (
+    NO_REPORT,
+    NO_WANDB,
+    TINY_BENCHMARK,
+    cut_in_half,
+    read_json,
+    write_got10k,
+    write_otb,
+)
 
 OTB = ["benchmark=otb", "benchmark.root=otb"]
 
@@ -17,7 +26,8 @@ OTB = ["benchmark=otb", "benchmark.root=otb"]
 @pytest.fixture
 def evaluate(sotlab, trained):
     checkpoint = f"checkpoint={trained}/checkpoints/best.ckpt"
-    return lambda *more: sotlab("task=evaluate", checkpoint, NO_WANDB, "output_dir=run", *more)
+    usual = ["task=evaluate", checkpoint, NO_WANDB, NO_REPORT, "output_dir=run"]
+    return lambda *more: sotlab(*usual, *more)
 
 
 @pytest.mark.parametrize("extra", [[], ["tracker=siamfc"], ["experiment=siamfc_original"]])
@@ -93,3 +103,32 @@ def test_on_a_real_video(evaluate, real_data, tmp_path):
     evaluate("benchmark=otb", root, "benchmark.targets=[Football1]").succeeded()
     assert read_json(tmp_path / "run/metrics.json")["benchmark"] == "OTB (1 of 100)"
     assert len(read_boxes(tmp_path / "run/boxes/Football1.txt")) == 74
+
+
+@pytest.mark.parametrize(("protocol", "runs"), [("tre", 20), ("sre", 12)])
+def test_each_run_of_a_protocol_is_stored_and_scores_the_same_again(
+    evaluate, sotlab, tmp_path, protocol, runs
+):
+    write_otb(tmp_path / "otb", "A", range(1, 23))
+    settings = [*OTB, f"benchmark.protocol={protocol}"]
+    evaluate(*settings, "runtime.side_by_side=8").succeeded()
+    files = sorted(tmp_path.glob("run/boxes/A/*.txt"))
+    assert [file.name for file in files] == [f"A_{n + 1:03d}.txt" for n in range(runs)]
+    last = {"tre": (20, [11, 10, 20, 16]), "sre": (22, [7, 8, 24, 19])}[protocol]
+    assert (len(read_boxes(files[-1])), read_boxes(files[-1])[0].tolist()) == last
+
+    sotlab("task=score", "results=run", *settings, NO_REPORT, "output_dir=again").succeeded()
+    first, second = (read_json(tmp_path / run / "metrics.json") for run in ("run", "again"))
+    assert (first["protocol"], first["targets"]) == (protocol, second["targets"])
+
+
+def test_got10k_test_gives_a_submission_and_no_scores(evaluate, tmp_path):
+    write_got10k(tmp_path / "got", "test/T1")
+    settings = ["benchmark=got10k", "benchmark.root=got", "benchmark.split=test"]
+    assert "submission.zip" in evaluate(*settings, "report.enabled=true").succeeded().out
+    assert not (tmp_path / "run/metrics.json").exists()
+    with zipfile.ZipFile(tmp_path / "run/submission.zip") as archive:
+        assert archive.namelist() == ["T1/T1_001.txt", "T1/T1_time.txt"]
+        boxes, times = (np.loadtxt(archive.open(one), delimiter=",") for one in archive.namelist())
+    assert (boxes.shape, boxes[0].tolist(), times.shape) == ((4, 4), [10, 11, 20, 16], (4,))
+    assert (times > 0).all()

@@ -9,6 +9,7 @@ from sotlab.core.box_files import read_boxes
 from sotlab.methods.siamfc.losses import TripletLoss
 from sotlab.methods.siamfc.module import SiamFCModule
 from tests.support import (
+    NO_REPORT,
     NO_WANDB,
     TINY_DATA,
     TINY_RUN,
@@ -16,12 +17,17 @@ from tests.support import (
     cut_in_half,
     read_json,
     read_log,
+    write_got10k,
+    write_lasot,
     write_otb,
     write_small_vid,
 )
 
 SCORES = {"success_auc", "precision_20px", "success_rate_50"}
+SCORES |= {"normalised_precision", "centre_error"}
+CURVES = {"success_curve", "precision_curve", "normalised_precision_curve"}
 RUN = [*TINY_RUN, NO_WANDB]
+QUIET = [NO_WANDB, NO_REPORT]
 
 
 def load(folder, name):
@@ -56,7 +62,7 @@ def test_a_run_leaves_its_results(trained):
     assert SCORES | {"fps", "attributes", "format_version"} <= set(metrics)
     assert list(metrics["targets"]) == ["Scene01", "Scene02"]
     for name, target in metrics["targets"].items():
-        assert set(target) == SCORES | {"success_curve", "precision_curve"}
+        assert set(target) == SCORES | CURVES
         assert read_boxes(trained / f"boxes/{name}.txt").shape == (6, 4)
     aucs = [target["success_auc"] for target in metrics["targets"].values()]
     assert metrics["success_auc"] == pytest.approx(np.mean(aucs))
@@ -154,7 +160,7 @@ def test_the_original_recipe_runs(sotlab, tmp_path):
         "trainer.max_epochs=1",
     ]
     videos = [*TINY_DATA, "data.max_val_frames=2", "benchmark.videos=1", "benchmark.frames=2"]
-    sotlab("experiment=siamfc_original", *budget, *videos, NO_WANDB, "output_dir=run").succeeded()
+    sotlab("experiment=siamfc_original", *budget, *videos, *QUIET, "output_dir=run").succeeded()
     assert load(tmp_path / "run", "best")["sotlab"]["parts"]["backbone"]["name"] == "alexnet"
 
 
@@ -218,3 +224,18 @@ class TestOnFiles:
         frame = tmp_path / "vid/Data/VID/train/a/000000.JPEG"
         frame.write_bytes((tmp_path / "otb/Deer/img/0009.jpg").read_bytes())
         train().refused("evaluation only")
+
+
+@pytest.mark.parametrize("layout", ["got10k", "lasot"])
+def test_one_download_serves_for_training_and_as_the_benchmark(sotlab, tmp_path, layout):
+    for video in ("train/a", "train/b", "val/c"):
+        write_got10k(tmp_path / "got10k", video, cover=[8, 8, 8, 0])
+    for number in (1, 2, 3):
+        write_lasot(tmp_path / "lasot", f"airplane/airplane-{number}", occluded=(0, 0, 0, 1))
+    groups = [f"{group}={layout}" for group in ("data", "data.root", "benchmark", "benchmark.root")]
+    settings = [*groups, "benchmark.protocol=sre", NO_WANDB, "output_dir=run"]
+    assert "2 frames without a usable box" in sotlab(*TINY_TRAINING, *settings).succeeded().out
+    metrics = read_json(tmp_path / "run/metrics.json")
+    assert (metrics["protocol"], "ao" in metrics) == ("sre", layout == "got10k")
+    logged = read_log(tmp_path / "run", f"{layout}/success_auc")[metrics["epochs"]["best"]["epoch"]]
+    assert logged == pytest.approx(metrics["success_auc"])

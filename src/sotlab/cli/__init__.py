@@ -4,6 +4,8 @@ import os
 import sys
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from sotlab.cli.arguments import quote_values
@@ -18,10 +20,11 @@ class _ReportedError(Exception):
 @hydra.main(config_path="pkg://sotlab.conf", config_name="config", version_base="1.3")
 def _run_job(config: DictConfig) -> None:
     try:
-        job = Job.current(config)
-        job.part("task").build(job)
+        Job.current(config).run()
     except Exception as error:
         report(error)
+        if HydraConfig.get().mode == RunMode.RUN:
+            sys.exit(1)  # Before Hydra adds a line of its own.
         raise _ReportedError from error
 
 

@@ -8,7 +8,7 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
-_PATH_KEY = re.compile(r"\+{0,2}(checkpoint|output_dir|cache_dir|\w+\.root)")
+_PATH_KEY = re.compile(r"\+{0,2}(checkpoint|output_dir|cache_dir|results|source|\w+\.root)")
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 
@@ -19,19 +19,50 @@ def quote_values(arguments: list[str]) -> list[str]:
 
 def _quote_value(argument: str, sweeping: bool) -> str:
     match = _ASSIGNMENT.fullmatch(argument)
-    if match is None or _HYDRA_SYNTAX.fullmatch(match[2]):
+    if match is None:
         return argument
     key, value = match.groups()
+    if key == "runs" and "${" not in value:
+        return f"runs=[{','.join(map(_quoted_path, _folders(value)))}]"
+    if _HYDRA_SYNTAX.fullmatch(value):
+        return argument
+    if key == "name":
+        return f"name={','.join(map(_quoted, value.split(',') if sweeping else [value]))}"
     if _PATH_KEY.fullmatch(key):
         is_list = sweeping and key != "output_dir" and not os.path.exists(value)
         paths = value.split(",") if is_list else [value]
-        return f"{key}={','.join(path if path == 'null' else _quoted(path) for path in paths)}"
+        return f"{key}={','.join(path if path == 'null' else _quoted_path(path) for path in paths)}"
     try:
         OverridesParser.create().parse_overrides([argument])
     except HydraException:
-        return f"{key}={_quoted(value)}"
+        return f"{key}={_quoted_path(value)}"
     return argument
 
 
+def _folders(text: str) -> list[str]:
+    """The paths in a list. A comma is part of a path where that makes it one that exists."""
+    if not _exists(text):
+        text = text.removeprefix("[").removesuffix("]")
+    pieces, folders = text.split(","), []
+    while pieces:
+        joined = [_unquoted(",".join(pieces[: end + 1])) for end in range(len(pieces))]
+        end = next((end for end, path in enumerate(joined) if _exists(path)), 0)
+        folders.append(joined[end])
+        pieces = pieces[end + 1 :]
+    return list(filter(None, folders))
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"""^(['"])(.*)\1$""", r"\2", text.strip())
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))
+
+
+def _quoted_path(path: str) -> str:
+    return _quoted(os.path.expanduser(path))
+
+
 def _quoted(text: str) -> str:
-    return QuotedString(os.path.expanduser(text), Quote.single).with_quotes()
+    return QuotedString(text, Quote.single).with_quotes()

@@ -20,6 +20,16 @@ _NEEDS_CHOICE = {
     "data.root": "data=vid",
     "benchmark.root": "benchmark=otb",
     "loss.warmup_epochs": "loss=triplet",
+    "results": "task=score",
+    "runs": "task=report",
+    "source": "task=davis",
+}
+# The closest spelling would be another set of targets.
+_MISLEADING = {
+    "benchmark/otb50": "Two sets go by that name, and they share only 28 targets. Choose "
+    "benchmark=otb2013 (51 targets) or benchmark=tb50.",
+    "benchmark/otb2015": "The 2015 edition is benchmark=otb100.",
+    "benchmark/tb100": "That set is benchmark=otb100.",
 }
 
 
@@ -43,7 +53,9 @@ def explain(error: Exception) -> str | None:
             return f"{error.full_key} is not set. Add {error.full_key}=... to the command."
         case MissingConfigException(missing_cfg_file=str() as file, options=[_, *_] as options):
             group, _, name = file.rpartition("/")
-            return f"There is no {group}={name}. {suggest(name, options)}"
+            spelling = re.sub("[-_]", "", name.lower())
+            hint = _MISLEADING.get(f"{group}/{spelling}") or suggest(spelling, options)
+            return f"There is no {group}={name}. {hint}"
         case HydraException() if isinstance(cause, ConfigAttributeError | ConfigKeyError):
             return _unknown_setting(cause)
         case HydraException() | OmegaConfBaseException() | YAMLError():

@@ -1,4 +1,4 @@
-"""Text files with one x, y, w, h row a frame and a 1-based corner, as OTB has them."""
+"""Text files with one x, y, w, h row a frame. `origin` is the number of the first pixel."""
 
 import math
 import re
@@ -6,36 +6,35 @@ from pathlib import Path
 
 import numpy as np
 
-from sotlab.core.boxes import Floats, from_one_based, to_one_based
-from sotlab.core.errors import SotlabError
+from sotlab.core.boxes import Floats, shifted
+from sotlab.core.files import read_text
+from sotlab.core.findings import STRICT, Findings
 
-_FIELD = re.compile(r"[^\s,;\"]+")
+_FIELD = re.compile(r"[^\s,;\"\[\]()]+")
 
 
-def read_boxes(path: Path) -> Floats:
+def read_boxes(path: Path, origin: int = 1, findings: Findings = STRICT) -> Floats:
     """(rows, 4) 0-based boxes. Empty rows, and title lines above the first box, are skipped."""
     rows: list[list[float]] = []
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if "\0" in text:
-        raise SotlabError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    for line_number, line in enumerate(text.splitlines(), start=1):
+    for line_number, line in enumerate(read_text(path).splitlines(), start=1):
         fields = _FIELD.findall(line)
         numbers = [number for number in map(_number, fields) if number is not None]
         is_title = not rows and len(numbers) * 2 < len(fields)
         if not fields or is_title:
             continue
         if not len(numbers) == len(fields) == 4:
-            raise SotlabError(
+            findings.defect(
                 f"{path}, line {line_number}: {line.strip()[:60]!r} is not a box. "
                 "Write four numbers, x, y, w, h, with a point for decimals."
             )
+            numbers = [math.nan] * 4
         rows.append(numbers)
-    return from_one_based(np.array(rows).reshape(-1, 4))
+    return shifted(np.array(rows).reshape(-1, 4), -origin)
 
 
-def format_boxes(boxes: Floats) -> str:
+def format_boxes(boxes: Floats, origin: int = 1) -> str:
     """Every digit is kept, so that a score computed from the file equals the run's own."""
-    return "".join(",".join(map(repr, row)) + "\n" for row in to_one_based(boxes).tolist())
+    return "".join(",".join(map(repr, row)) + "\n" for row in shifted(boxes, origin).tolist())
 
 
 def _number(field: str) -> float | None:

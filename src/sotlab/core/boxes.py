@@ -8,15 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
-_ONE_BASED_SHIFT: Floats = np.array([1.0, 1.0, 0.0, 0.0])
 
-
-def from_one_based(boxes: Floats) -> Floats:
-    return boxes - _ONE_BASED_SHIFT
-
-
-def to_one_based(boxes: Floats) -> Floats:
-    return boxes + _ONE_BASED_SHIFT
+def shifted(boxes: Floats, pixels: int) -> Floats:
+    """Right and down, as from counting pixels from 0 to counting them from 1."""
+    return np.asarray(boxes + np.array([pixels, pixels, 0.0, 0.0]))
 
 
 def centres(boxes: Floats) -> Floats:
@@ -30,6 +25,13 @@ def box_around(centre: ArrayLike, size: ArrayLike) -> Floats:
 
 def has_area(boxes: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(boxes).all(axis=-1) & (boxes[..., 2:] > 0).all(axis=-1))
+
+
+def touches_frame(boxes: Floats, frame_size: ArrayLike) -> NDArray[np.bool_]:
+    """Whether any part of a box lies in a (width, height) frame."""
+    before_end = boxes[..., :2] < np.asarray(frame_size)
+    after_start = boxes[..., :2] + boxes[..., 2:] > 0
+    return np.asarray(has_area(boxes) & (before_end & after_start).all(axis=-1))
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:

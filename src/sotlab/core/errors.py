@@ -17,6 +17,17 @@ def require(condition: bool, message: str) -> None:
         raise SotlabError(message)
 
 
+def listing(items: Iterable[object], limit: int = 8) -> str:
+    """The first few items, and how many more there are."""
+    names = [str(item) for item in items]
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
     """A sentence that offers the closest known word, or all of them when none is close."""
     choices = sorted(known)

@@ -1,9 +1,18 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and reading them back."""
 
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sotlab.core.errors import SotlabError, require
+
+# A million boxes with every digit take 75 MB.
+_MAX_MEGABYTES = 100
 
 
 @contextmanager
@@ -25,3 +34,54 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: Mapping[str, object]) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
+
+
+def write_arrays(path: Path, **arrays: NDArray[Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def refuse_huge_file(path: Path) -> None:
+    require(
+        path.stat().st_size <= _MAX_MEGABYTES * 10**6,
+        f"{path} is over {_MAX_MEGABYTES} MB, more than one video's labels take. Check the file.",
+    )
+
+
+def read_text(path: Path) -> str:
+    """A user's file of labels or results."""
+    refuse_huge_file(path)
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    require("\0" not in text, f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return text
+
+
+def read_json(path: Path, newest_version: int) -> dict[str, Any]:
+    """One of sotlab's own files, which carry a format version."""
+    try:
+        content: dict[str, Any] = json.loads(path.read_bytes())
+        version = int(content["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise _damaged(path) from error
+    refuse_newer_format(path, version, newest_version)
+    return content
+
+
+def read_arrays(path: Path, *names: str) -> dict[str, NDArray[Any]]:
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            return {name: archive[name] for name in names}
+    except Exception as error:  # NumPy, zipfile and zlib each have their own for a bad file.
+        raise _damaged(path) from error
+
+
+def refuse_newer_format(path: Path, version: int, newest_version: int) -> None:
+    require(
+        version <= newest_version,
+        f"{path} has format {version}, and this sotlab reads up to {newest_version}. "
+        "Upgrade sotlab.",
+    )
+
+
+def _damaged(path: Path) -> SotlabError:
+    return SotlabError(f"{path} is damaged, or not sotlab's. Restore it, or repeat its run.")

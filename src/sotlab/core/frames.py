@@ -1,4 +1,4 @@
-"""Finding and decoding a video's image files."""
+"""Finding, decoding and encoding a video's image files."""
 
 import os
 import re
@@ -49,3 +49,8 @@ def read_frame(path: str | Path) -> Image:
             f"The frame {path} is empty, cut off or not an image. Replace it with a whole copy."
         )
     return np.asarray(image, dtype=np.uint8)
+
+
+def encode_image(image: Image, suffix: str, options: tuple[int, ...] = ()) -> bytes:
+    """`options` are OpenCV's pairs of IMWRITE flag and value."""
+    return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()

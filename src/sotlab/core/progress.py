@@ -21,4 +21,5 @@ def refresh_seconds() -> float:
 def progress(description: str, items: Iterable[Item], **options: Any) -> "tqdm[Item]":
     """A bar that shows only once the work has proved slow, and clears itself afterwards."""
     pause = refresh_seconds()
-    return tqdm(items, desc=description, delay=pause, mininterval=pause, leave=False, **options)
+    defaults: dict[str, Any] = {"delay": pause, "mininterval": pause, "leave": False}
+    return tqdm(items, desc=description, **defaults | options)

@@ -19,22 +19,34 @@ class Sequence:
     folder: Path
     """Holds the frames. Targets of one video have the same folder."""
     files: NDArray[np.str_]
+    """Empty where only the ground truth is at hand, which is enough to score boxes."""
     frame_numbers: NDArray[np.int64]
     """Positions in the video, which jump where a track has a gap."""
     boxes: Floats
-    """(frames, 4) ground truth."""
+    """(frames, 4) ground truth. NaN where the target is absent."""
     attributes: tuple[str, ...] = ()
+    no_start: tuple[tuple[int, int], ...] = ()
+    """The first and last frame numbers of stretches that are unfit to start a tracker in."""
+    frame_size: tuple[int, int] | None = None
+    """Width and height, where the data set states them."""
 
     def __len__(self) -> int:
-        return len(self.files)
+        return len(self.boxes)
 
-    def __getitem__(self, frames: slice) -> Self:
+    def __getitem__(self, frames: slice | NDArray[np.bool_]) -> Self:
         return replace(
             self,
-            files=self.files[frames],
+            files=self.files[frames] if self.has_frames else self.files,
             frame_numbers=self.frame_numbers[frames],
             boxes=self.boxes[frames],
         )
+
+    @property
+    def has_frames(self) -> bool:
+        return len(self.files) > 0
+
+    def without_frames(self) -> Self:
+        return replace(self, files=self.files[:0])
 
     def path(self, index: int) -> Path:
         return self.folder / str(self.files[index])

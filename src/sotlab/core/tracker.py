@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sotlab.core.boxes import Floats, has_area, overlaps
+from sotlab.core.boxes import Floats, has_area, touches_frame
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.frames import Image
 
@@ -20,6 +20,15 @@ class Estimate(NamedTuple):
     """From 0 to 1."""
 
 
+class Response(NamedTuple):
+    """A tracker's scores for the positions that it chose from."""
+
+    scores: Floats
+    """(rows, columns); higher is more like the target."""
+    region: Floats
+    """The box of the frame that the map covers."""
+
+
 class Tracker(ABC):
     @abstractmethod
     def init(self, image: Image, box: ArrayLike) -> None:
@@ -28,6 +37,10 @@ class Tracker(ABC):
     @abstractmethod
     def update(self, image: Image) -> Estimate:
         """Find the target in the next frame."""
+
+    def inspect_response(self) -> Response | None:
+        """The map behind the last estimate, for reports to show. Optional."""
+        return None
 
 
 class BatchTracker(Tracker, Generic[State]):
@@ -42,6 +55,13 @@ class BatchTracker(Tracker, Generic[State]):
     @abstractmethod
     def advance(self, states: list[State], images: list[Image]) -> list[Estimate]:
         """Move each run on by one frame, changing its state in place."""
+
+    def response_of(self, state: State) -> Response | None:
+        """The map behind a run's last estimate. Optional."""
+        return None
+
+    def inspect_response(self) -> Response | None:
+        return None if self._state is None else self.response_of(self._state)
 
     def init(self, image: Image, box: ArrayLike) -> None:
         self._state = self.start(checked_image(image), checked_first_box(box, image))
@@ -74,7 +94,7 @@ def checked_first_box(box: ArrayLike, image: Image) -> Floats:
     )
     height, width = image.shape[:2]
     require(
-        bool(overlaps(values, np.array([0.0, 0.0, width, height])) > 0),
+        bool(touches_frame(values, (width, height))),
         f"The first box {values.tolist()} lies outside the {width}x{height} frame. "
         "Give x, y, w, h in pixels.",
     )

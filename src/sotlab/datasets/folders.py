@@ -1,6 +1,9 @@
-"""Finding a data set's folders."""
+"""Finding a data set's folders and files."""
 
+import csv
 import os
+from collections.abc import Callable
+from importlib import resources
 from pathlib import Path
 
 from sotlab.core.errors import require
@@ -21,3 +24,27 @@ def visible(name: str) -> bool:
 def children(folder: Path) -> dict[str, Path]:
     """A folder's visible entries by lower-case name, since copies differ in letter case."""
     return {name.lower(): folder / name for name in sorted(os.listdir(folder)) if visible(name)}
+
+
+def child(folder: Path, name: str) -> Path:
+    """The entry of this lower-case name in any letter case, or else where it would be."""
+    path = folder / name
+    return path if path.exists() else children(folder).get(name, path)
+
+
+def find_marked(root: Path, is_mark: Callable[[str], bool], depth: int) -> list[Path]:
+    """The folders down to `depth` that hold an entry whose lower-case name is a mark."""
+    with os.scandir(root) as entries:
+        folders = sorted(Path(one) for one in entries if visible(one.name) and one.is_dir())
+    marked = []
+    for folder in folders:
+        if any(is_mark(name.lower()) for name in filter(visible, os.listdir(folder))):
+            marked.append(folder)
+        elif depth > 1:
+            marked += find_marked(folder, is_mark, depth - 1)
+    return marked
+
+
+def shipped_table(name: str) -> list[dict[str, str]]:
+    text = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines()))

@@ -1,47 +1,90 @@
 """Checks and fingerprints of the files behind sequences."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
+from sotlab.core.boxes import touches_frame
 from sotlab.core.datasets import Benchmark
-from sotlab.core.errors import SotlabError
+from sotlab.core.errors import FrameError
+from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import read_frame
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
-from sotlab.core.tracker import checked_first_box
+
+Size = tuple[int, int]
+
+_DECODED_AT_A_TIME = 256
 
 
 def verify_trackable(sequences: list[Sequence]) -> None:
     """Decode every frame now, so that a broken one cannot end a run after hours of training."""
-
-    def verify(path: Path) -> None:
-        read_frame(path)
-
-    paths = _frame_paths(sequences)
-    with ThreadPoolExecutor() as pool:
-        list(progress("Checking frames", pool.map(verify, paths), total=len(paths), unit="frame"))
     for sequence in sequences:
+        require_frames(sequence, STRICT)
+    sizes = decode_all(_frame_paths(sequences), STRICT)
+    for sequence in sequences:
+        require_first_box(sequence, sizes[str(sequence.path(0))], STRICT)
+
+
+def require_frames(sequence: Sequence, findings: Findings) -> None:
+    if not sequence.has_frames:
+        cause = "holds no numbered images" if sequence.folder.is_dir() else "is missing"
+        findings.defect(
+            f"{sequence.name} has no frames: {sequence.folder} {cause}. Restore them. "
+            "Ground truth alone is enough only for task=score."
+        )
+
+
+def require_first_box(sequence: Sequence, frame_size: Size, findings: Findings) -> None:
+    if not touches_frame(sequence.boxes[0], frame_size):
+        findings.defect(
+            f"{sequence.name} cannot be tracked: its box in {sequence.path(0)} is empty or "
+            "outside the frame. Correct the ground truth."
+        )
+
+
+def decode_all(paths: list[str], findings: Findings) -> dict[str, Size]:
+    """The width and height of each frame that can be read."""
+
+    def measure(path: str) -> Size | FrameError:
         try:
-            checked_first_box(sequence.boxes[0], sequence.frame(0))
-        except SotlabError as error:
-            raise SotlabError(
-                f"{sequence.name} cannot be tracked: its box in {sequence.path(0)} is empty or "
-                "outside the frame. Correct the ground truth."
-            ) from error
+            height, width, _ = read_frame(path).shape
+        except FrameError as error:
+            return error
+        return width, height
+
+    sizes: dict[str, Size] = {}
+    waiting = iter(progress("Checking frames", paths, unit="frame"))
+    with ThreadPoolExecutor() as pool:
+        # In portions, since the pool would queue a million frames before it gave one back.
+        while portion := list(islice(waiting, _DECODED_AT_A_TIME)):
+            for path, size in zip(portion, pool.map(measure, portion), strict=True):
+                if isinstance(size, FrameError):
+                    findings.defect(str(size))
+                else:
+                    sizes[path] = size
+    return sizes
 
 
-def refuse_benchmark_videos(tracks: Iterable[Sequence], benchmark: Benchmark) -> None:
+def refuse_benchmark_videos(
+    tracks: Iterable[Sequence], benchmark: Benchmark, findings: Findings = STRICT
+) -> None:
     """Recognises links and renamed copies by their bytes, but not re-encoded ones."""
-    owners = {_digest(path): path for path in _frame_paths(benchmark.targets)}
-    for track in tracks:
-        for path in _landmarks(track):
-            if (digest := _digest(path)) and digest in owners:
-                raise SotlabError(
-                    f"{path} is the benchmark's frame {owners[digest]}. Benchmark videos are for "
-                    "evaluation only: remove this one from the training data."
-                )
+    landmarks = {path: track.folder for track in tracks for path in _landmarks(track)}
+    lengths = set(map(_length, landmarks))
+    suspects = [path for path in _frame_paths(benchmark.targets) if _length(path) in lengths]
+    owners = {_digest(Path(path)): path for path in suspects}
+    reported = set()
+    for path, video in landmarks.items() if owners else ():
+        if (digest := _digest(path)) and digest in owners and video not in reported:
+            reported.add(video)
+            findings.defect(
+                f"{path} is the benchmark's frame {owners[digest]}. Benchmark videos are for "
+                "evaluation only: remove this one from the training data."
+            )
 
 
 def fingerprint(sequences: Iterable[Sequence]) -> str:
@@ -54,12 +97,18 @@ def fingerprint(sequences: Iterable[Sequence]) -> str:
     return digest.hexdigest()
 
 
-def _frame_paths(sequences: Iterable[Sequence]) -> list[Path]:
-    return sorted({one.path(index) for one in sequences for index in range(len(one))})
+def _frame_paths(sequences: Iterable[Sequence]) -> list[str]:
+    """As text, which for a million frames takes a fraction of the memory of Paths."""
+    return sorted({os.path.join(one.folder, file) for one in sequences for file in one.files})
 
 
 def _landmarks(sequence: Sequence) -> list[Path]:
-    return [sequence.path(index) for index in (0, len(sequence) // 2, -1)]
+    indices = (0, len(sequence) // 2, -1) if sequence.has_frames else ()
+    return [sequence.path(index) for index in indices]
+
+
+def _length(path: str | Path) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _digest(path: Path) -> bytes:

@@ -1,37 +1,31 @@
 """OTB (Wu, Lim and Yang, 2013 and 2015), in the layout of its archives."""
 
-import csv
 import re
-from dataclasses import dataclass
-from functools import cache
-from importlib import resources
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sotlab.core.box_files import read_boxes
-from sotlab.core.boxes import Floats
 from sotlab.core.datasets import Benchmark
-from sotlab.core.errors import SotlabError, require, suggest
-from sotlab.core.frames import numbered_files
+from sotlab.core.errors import SotlabError, listing, require
+from sotlab.core.findings import STRICT, Findings
 from sotlab.core.sequence import Sequence
-from sotlab.datasets.folders import children, existing_folder
+from sotlab.core.settings import checked
+from sotlab.core.spelling import name_key, words
+from sotlab.datasets.folders import child, children, existing_folder
+from sotlab.datasets.labels import frames_in, join
+from sotlab.datasets.otb_table import SET_LABELS, KnownTarget, SetName, known_targets, members
+from sotlab.datasets.selection import Targets, select_targets
 
 _LAYOUT = "<Video>/img/0001.jpg and <Video>/groundtruth_rect.txt"
 _GROUND_TRUTH = re.compile(r"groundtruth_rect(?:\.(\d+))?\.txt")
 
 
-@dataclass(frozen=True)
-class KnownTarget:
-    name: str
-    images: range
-    attributes: tuple[str, ...]
-
-
-def read_otb(root: str | Path, targets: list[str] | str | None = None) -> Benchmark:
+def read_otb(root: str | Path, targets: Targets = None, findings: Findings = STRICT) -> Benchmark:
     """The targets found under `root`, labelled with how much of OTB-100 they are."""
-    sequences = read_otb_layout(root, targets)
-    known = sum(_key(sequence.name) in known_targets() for sequence in sequences)
+    sequences = read_otb_layout(root, targets, findings)
+    known = sum(_known(sequence.name) is not None for sequence in sequences)
     others = len(sequences) - known
     if not known:
         return Benchmark("custom", f"custom videos ({others}, none of the benchmark's)", sequences)
@@ -41,100 +35,115 @@ def read_otb(root: str | Path, targets: list[str] | str | None = None) -> Benchm
     return Benchmark("otb", f"OTB ({known} of 100)", sequences)
 
 
-def read_otb_layout(root: str | Path, targets: list[str] | str | None = None) -> list[Sequence]:
-    folder = existing_folder(root, "benchmark.root")
-    files = _find_ground_truth(folder)
-    if not files:
-        inner = next(folder.glob("*/*/groundtruth_rect*.txt"), None)
-        better = folder.parent if (folder / "img").is_dir() else inner and inner.parents[1]
-        remedy = f"Try benchmark.root={better}" if better else f"It must hold {_LAYOUT}."
-        raise SotlabError(f"benchmark.root={folder} has no video in the OTB layout. {remedy}")
-    names = list(files) if targets is None else _select(targets, list(files), folder)
-    return [_read_target(name, files[name]) for name in names]
-
-
-@cache
-def known_targets() -> dict[str, KnownTarget]:
-    table = resources.files(__package__).joinpath("otb_targets.csv").read_text(encoding="utf-8")
-    return {
-        _key(row["target"]): KnownTarget(
-            row["target"],
-            range(int(row["first_image"]), int(row["last_image"]) + 1),
-            tuple(row["attributes"].split()),
+@checked
+def read_otb_set(
+    root: str | Path, subset: SetName, targets: Targets = None, findings: Findings = STRICT
+) -> Benchmark:
+    """A named set. Each of its targets must be there, unless `targets` narrows it."""
+    folder, whole = existing_folder(root, "benchmark.root"), members(subset)
+    files = _find_ground_truth(folder, findings, for_set=True)
+    names = select_targets(targets, whole, f"benchmark={subset}")
+    if missing := [name for name in names if name not in files]:
+        findings.defect(
+            f"benchmark.root={folder} lacks {len(missing)} of the {len(names)} targets of "
+            f"{subset}: {listing(missing)}. Add them, or score what is there with benchmark=otb."
         )
-        for row in csv.DictReader(table.splitlines())
-    }
+    sequences = _read_targets({name: files[name] for name in names if name in files}, findings)
+    if subset == "otb2013":
+        sequences = [
+            replace(one, attributes=known_targets()[name_key(one.name)].attributes_otb2013)
+            for one in sequences
+        ]
+    label = SET_LABELS[subset]
+    if subset in ("paper10", "otb15"):
+        label += f" ({len(sequences)} of 100)"
+    elif len(sequences) < len(whole):
+        label += f" ({len(sequences)} of {len(whole)})"
+    return Benchmark("otb", label, sequences)
 
 
-def _key(name: str) -> str:
-    """The same for Jogging-1, Jogging.1 and jogging_1."""
-    key = re.sub(r"[._](\d+)$", r"-\1", name.lower())
-    return "human4-2" if key == "human4" else key
+def read_otb_layout(
+    root: str | Path, targets: Targets = None, findings: Findings = STRICT
+) -> list[Sequence]:
+    folder = existing_folder(root, "benchmark.root")
+    files = _find_ground_truth(folder, findings, for_set=False)
+    names = select_targets(targets, list(files), folder)
+    return _read_targets({name: files[name] for name in names}, findings)
 
 
-def _find_ground_truth(root: Path) -> dict[str, Path]:
+def _find_ground_truth(root: Path, findings: Findings, for_set: bool) -> dict[str, Path]:
     """Each target's file, by the benchmark's spelling of its name."""
     files: dict[str, Path] = {}
     for video in filter(Path.is_dir, children(root).values()):
         entries = children(video)
         matches = [match for match in map(_GROUND_TRUTH.fullmatch, entries) if match]
-        require(
-            bool(matches) or "img" not in entries or (root / "img").is_dir(),
-            f"{video} has frames but no groundtruth_rect.txt. Restore it, or remove the folder.",
-        )
+        if not matches and "img" in entries and not for_set and not (root / "img").is_dir():
+            findings.defect(
+                f"{video} has frames but no groundtruth_rect.txt. Restore it, or remove the folder."
+            )
         for match in matches:
             path = entries[match[0]]
             name = f"{video.name}-{match[1]}" if match[1] else video.name
-            if _key(name) == "human4-1":  # The benchmark ships this file empty.
+            if name.lower() == "human4-1":  # The benchmark ships this file empty.
                 continue
-            if known := known_targets().get(_key(name)):
+            if known := _known(name):
                 name = known.name
-            require(name not in files, f"{files.get(name)} and {path} are both {name}. Keep one.")
-            files[name] = path
+            if files.setdefault(name, path) != path:
+                findings.defect(f"{files[name]} and {path} are both {name}. Keep one.")
+    if not files:
+        inner = next(root.glob("*/*/groundtruth_rect*.txt"), None)
+        better = root.parent if (root / "img").is_dir() else inner and inner.parents[1]
+        remedy = f"Try benchmark.root={better}" if better else f"It must hold {_LAYOUT}."
+        raise SotlabError(f"benchmark.root={root} has no video in the OTB layout. {remedy}")
     return dict(sorted(files.items()))
 
 
-def _select(targets: list[str] | str, found: list[str], root: Path) -> list[str]:
-    wanted = [str(target) for target in (np.atleast_1d(targets))]
-    require(bool(wanted), "benchmark.targets is empty. Name a target, or leave the setting out.")
-    found_keys = {_key(name) for name in found}
-    for target in wanted:
-        if _key(target) not in found_keys:
-            raise SotlabError(
-                f"benchmark.targets: {root} has no target {target}. {suggest(target, found)}"
-            )
-    wanted_keys = set(map(_key, wanted))
-    return [name for name in found if _key(name) in wanted_keys]
+def _known(name: str) -> KnownTarget | None:
+    """A folder Dog_1 is the user's own video, not OTB's Dog1, whereas jogging_1 is Jogging-1."""
+    known = known_targets().get(name_key(name))
+    return known if known and len(words(name)) <= len(words(known.name)) else None
 
 
-def _read_target(name: str, ground_truth: Path) -> Sequence:
-    video = ground_truth.parent
-    folder = children(video).get("img", video / "img")
-    require(folder.is_dir(), f"{folder} is missing. The OTB layout is {_LAYOUT}.")
-    frames, boxes = numbered_files(folder), read_boxes(ground_truth)
-    known = known_targets().get(_key(name))
-    if known:
-        frames, boxes = _scored_part(known, frames, boxes)
-    expected = f" {name} is images {known.images[0]} to {known.images[-1]}." if known else ""
-    require(
-        0 < len(frames) == len(boxes) == len(known.images if known else frames),
-        f"{video} has {len(frames)} frames and {len(boxes)} rows in {ground_truth.name}.{expected} "
-        "Each frame needs one row: restore what is missing.",
+def _read_targets(files: dict[str, Path], findings: Findings) -> list[Sequence]:
+    sequences = []
+    for name, ground_truth in files.items():
+        with findings.noting():
+            sequences.append(_read_target(name, ground_truth, findings))
+    return sequences
+
+
+def _read_target(name: str, ground_truth: Path, findings: Findings) -> Sequence:
+    folder = child(ground_truth.parent, "img")
+    frames, boxes = frames_in(folder), read_boxes(ground_truth, findings=findings)
+    known = _known(name)
+    if known is None:
+        return join(name, folder, frames, boxes, ground_truth, findings)
+    # Some videos come with more images than are scored, and Tiger1 with more rows too.
+    images = known.images
+    if len(boxes) == images[-1]:
+        boxes = boxes[-len(images) :]
+    frames = _scored_frames(known, frames)
+    sequence = join(name, folder, frames, boxes, ground_truth, findings)
+    if len(sequence) != len(images):
+        findings.defect(
+            f"{ground_truth.parent} has {len(frames)} frames and {len(boxes)} rows, but {name} is "
+            f"images {images[0]} to {images[-1]}. Restore what is missing."
+        )
+        return sequence
+    return replace(
+        sequence,
+        frame_numbers=np.array(images),
+        attributes=known.attributes,
+        no_start=known.no_tre_start,
     )
-    files, numbers = np.array(list(frames.values())), np.array(list(frames))
-    return Sequence(name, folder, files, numbers, boxes, known.attributes if known else ())
 
 
-def _scored_part(
-    known: KnownTarget, frames: dict[int, str], boxes: Floats
-) -> tuple[dict[int, str], Floats]:
-    """Some videos come with more images than are scored, and Tiger1 with more rows too."""
-    if len(boxes) == known.images[-1]:
-        boxes = boxes[-len(known.images) :]
+def _scored_frames(known: KnownTarget, frames: dict[int, str]) -> dict[int, str]:
     if all(number in frames for number in known.images):
-        frames = {number: frames[number] for number in known.images}
-    elif len(frames) == len(known.images):
+        return {number: frames[number] for number in known.images}
+    if len(frames) == len(known.images):
         # A copy may be renumbered, but a gap means that surplus images stand in for lost ones.
-        lost = sorted(set(range(min(frames), max(frames))) - set(frames))
+        first = min(frames)
+        lost = [number for number in range(first, first + len(frames)) if number not in frames]
         require(not lost, f"{known.name} lacks images {lost[:5]}. Restore them.")
-    return frames, boxes
+    return frames

@@ -1,32 +1,42 @@
 """ILSVRC VID, in the layout of its archive."""
 
-import os
 from collections import defaultdict
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
-from sotlab.core.boxes import has_area
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import numbered_files
-from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
-from sotlab.datasets.folders import existing_folder, visible
+from sotlab.datasets.folders import existing_folder, find_marked
+from sotlab.datasets.index import Video, index
+from sotlab.datasets.tracks import with_given_split
 
 _LAYOUT = (
     "Annotations/VID/{train,val}/.../<video>/000000.xml and "
     "Data/VID/{train,val}/.../<video>/000000.JPEG"
 )
+# The archive's train has two levels and its val one. The bound ends a loop of links.
+_MAX_DEPTH = 8
 
 
-def read_vid(root: str | Path) -> TrainingVideos:
+def read_vid(
+    root: str | Path, cache_dir: str | None = None, findings: Findings = STRICT
+) -> TrainingVideos:
     folder = existing_folder(root, "data.root")
-    return TrainingVideos(train=_read_split(folder, "train"), val=_read_split(folder, "val"))
+    splits: dict[str, list[Sequence]] = {"train": [], "val": []}
+    for split in splits:
+        with findings.noting():
+            splits[split] = _read_split(folder, split, cache_dir, findings)
+    return with_given_split(splits["train"], splits["val"], folder, findings)
 
 
-def _read_split(root: Path, split: str) -> list[Sequence]:
+def _read_split(
+    root: Path, split: str, cache_dir: str | None, findings: Findings
+) -> list[Sequence]:
     annotations, images = root / "Annotations/VID" / split, root / "Data/VID" / split
     for folder in (annotations, images):
         if not folder.is_dir():
@@ -36,53 +46,43 @@ def _read_split(root: Path, split: str) -> list[Sequence]:
                 f"data.root={root} is not in the VID layout: {folder.relative_to(root)} is "
                 f"missing. {remedy}"
             )
-    tracks = [
-        track
-        for video in progress(f"Indexing {split}", _find_videos(annotations), unit="video")
-        for track in _read_video(annotations / video, images / video, video.as_posix())
-    ]
-    require(
-        bool(tracks),
-        f"{annotations} has no object with a box in two frames. data.root must hold {_LAYOUT}.",
-    )
-    return tracks
+    folders = find_marked(annotations, lambda name: name.endswith(".xml"), _MAX_DEPTH)
+    names = [folder.relative_to(annotations).as_posix() for folder in folders]
+    videos = [Video(name, annotations / name, images / name) for name in names]
+    return index(annotations, videos, _read_video, cache_dir, findings)
 
 
-def _find_videos(annotations: Path) -> list[Path]:
-    """The folders with XML files, at any depth: train has one level more than val."""
-    videos = []
-    for folder, children, files in os.walk(annotations, followlinks=True):
-        children[:] = filter(visible, children)
-        if any(name.lower().endswith(".xml") for name in files):
-            videos.append(Path(folder).relative_to(annotations))
-    return sorted(videos)
-
-
-def _read_video(annotations: Path, images: Path, name: str) -> list[Sequence]:
-    require(
-        images.is_dir(),
-        f"{annotations} has no frames: {images} is missing. Restore it, or remove the annotations.",
-    )
-    frames = numbered_files(images)
+def _read_video(video: Video, findings: Findings) -> list[Sequence]:
+    name, annotations, images = video
+    has_images = images.is_dir()
+    if not has_images:
+        findings.defect(
+            f"{annotations} has no frames: {images} is missing. Restore it, or remove the "
+            "annotations."
+        )
+    frames = numbered_files(images) if has_images else {}
     tracks: dict[str, dict[int, list[float]]] = defaultdict(dict)
     for number, file in numbered_files(annotations, (".xml",)).items():
-        for track_id, box in _read_objects(annotations / file).items():
-            require(
-                number in frames,
-                f"{annotations / file} has no frame in {images}. Restore the frame, or remove "
-                "the annotation.",
-            )
-            tracks[track_id][number] = box
-
-    sequences = []
-    for track_id, track in sorted(tracks.items()):
-        boxes = np.array(list(track.values()))
-        usable = has_area(boxes)
-        numbers = np.array(list(track))[usable]
-        if len(numbers) >= 2:
-            files = np.array([frames[number] for number in numbers])
-            sequences.append(Sequence(f"{name}#{track_id}", images, files, numbers, boxes[usable]))
-    return sequences
+        with findings.noting():
+            objects = _read_objects(annotations / file)
+            if number in frames:
+                for track_id, box in objects.items():
+                    tracks[track_id][number] = box
+            elif objects and has_images:
+                raise SotlabError(
+                    f"{annotations / file} has no frame in {images}. Restore the frame, or remove "
+                    "the annotation."
+                )
+    return [
+        Sequence(
+            name=f"{name}#{track_id}",
+            folder=images,
+            files=np.array([frames[number] for number in track]),
+            frame_numbers=np.array(list(track)),
+            boxes=np.array(list(track.values())),
+        )
+        for track_id, track in sorted(tracks.items())
+    ]
 
 
 def _read_objects(path: Path) -> dict[str, list[float]]:

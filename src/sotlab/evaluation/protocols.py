@@ -1,10 +1,27 @@
-"""A protocol is only a list of runs."""
+"""A protocol is only a list of runs. OPE, TRE and SRE follow the OTB toolkit."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
-from sotlab.core.boxes import Floats
+import numpy as np
+
+from sotlab.core.boxes import Floats, box_around, centres, shifted
+from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.errors import require
 from sotlab.core.sequence import Sequence
+from sotlab.evaluation.scores import valid_truth
+
+Protocol = Literal["ope", "tre", "sre"]
+
+TRE_RUNS = 20
+SRE_RUNS = 12
+
+_SHORTEST_TRE_RUN = 20
+_SHIFT = 0.1
+_SIDES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+_CORNERS = ((-1, -1), (1, -1), (-1, 1), (1, 1))
+_SCALES = (0.8, 0.9, 1.1, 1.2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,8 +33,79 @@ class Run:
     first_box: Floats
     number: int = 0
     """Among the runs of its target."""
+    of: int = 1
+    """How many runs its target has."""
+
+
+def plan(benchmark: Benchmark, protocol: Protocol) -> list[Run]:
+    require(
+        protocol == "ope" or not benchmark.withheld,
+        f"{benchmark.label} takes one run a target. Remove benchmark.protocol={protocol}.",
+    )
+    return [
+        run for target in benchmark.targets for run in runs_of(target, protocol, benchmark.rules)
+    ]
 
 
 def one_pass(targets: Iterable[Sequence]) -> list[Run]:
     """OPE: each target once, from its first frame and its true box."""
     return [Run(target, target.boxes[0]) for target in targets]
+
+
+def runs_of(target: Sequence, protocol: Protocol, rules: Rules) -> list[Run]:
+    match protocol:
+        case "ope":
+            return one_pass([target])
+        case "tre":
+            starts = enumerate(temporal_starts(target, rules))
+            return [Run(target[at:], target.boxes[at], number, TRE_RUNS) for number, at in starts]
+        case "sre":
+            boxes = enumerate(spatial_starts(target.boxes[0], _frame_size(target)))
+            return [Run(target, box, number, SRE_RUNS) for number, box in boxes]
+
+
+def temporal_starts(target: Sequence, rules: Rules) -> list[int]:
+    """TRE: 20 positions, spread evenly over the frames that are fit to start from."""
+    fit = valid_truth(target.boxes, rules)
+    for first, last in target.no_start:
+        fit &= (target.frame_numbers < first) | (target.frame_numbers > last)
+    fit[1 - _SHORTEST_TRE_RUN :] = False
+    candidates = np.flatnonzero(fit)
+    require(
+        len(candidates) > 0,
+        f"{target.name} is too short for TRE, whose runs need {_SHORTEST_TRE_RUN} frames. "
+        "Leave it out with benchmark.targets, or use benchmark.protocol=ope.",
+    )
+    spread = np.arange(TRE_RUNS - 1) * len(candidates) // (TRE_RUNS - 1)
+    return [int(position) for position in (*candidates[spread], candidates[-1])]
+
+
+def spatial_starts(box: Floats, frame_size: tuple[float, float]) -> Floats:
+    """SRE: (12, 4) boxes. Left, right, up, down; the four corners, by rows; four scales."""
+    box = shifted(box, 1)  # Rounding must see the numbers that the toolkit sees.
+    near, size = box[:2], box[2:]
+    far = near + size - 1
+    starts = [np.append(near + np.ceil(_SHIFT * size) * side, size) for side in _SIDES]
+    for corner in np.array(_CORNERS):
+        new_near = np.where(corner < 0, _round(near - _SHIFT * size), near)
+        new_far = np.where(corner > 0, _round(far + _SHIFT * size), far)
+        starts.append(np.append(new_near, new_far - new_near + 1))
+    starts += [_round(box_around(centres(box), size * scale)) for scale in _SCALES]
+
+    boxes, limit = np.array(starts), np.array(frame_size)
+    boxes[:, :2] = np.clip(boxes[:, :2], 1, limit)
+    boxes[:, 2:] = np.clip(boxes[:, 2:], 1, limit - boxes[:, :2] + 1)
+    return shifted(boxes, -1)
+
+
+def _round(values: Floats) -> Floats:
+    """Half away from zero, as in MATLAB."""
+    return np.asarray(np.sign(values) * np.floor(np.abs(values) + 0.5))
+
+
+def _frame_size(target: Sequence) -> tuple[float, float]:
+    """Scoring needs no first box, so without frames it does not matter that they are not cut."""
+    if not target.has_frames:
+        return np.inf, np.inf
+    height, width, _ = target.frame(0).shape
+    return width, height

@@ -1,12 +1,25 @@
 """What a tracker did on a benchmark, and the scores of that."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from sotlab.core.boxes import Floats
-from sotlab.core.datasets import Benchmark
-from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.scores import Curves, score_run
+from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.tracker import Response
+from sotlab.evaluation.protocols import Protocol, Run
+from sotlab.evaluation.scores import Curves, got10k_overlaps, score_runs
+from sotlab.evaluation.statistics import PerTarget
+
+_KEY_FRAMES = 6
+
+
+def key_frames(length: int) -> list[int]:
+    """The positions in a run that a report pictures."""
+    return sorted({step * (length - 1) // (_KEY_FRAMES - 1) for step in range(_KEY_FRAMES)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,38 +27,84 @@ class Trajectory:
     run: Run
     boxes: Floats
     """(frames, 4)."""
-    seconds: float
-    """Spent in the tracker, without decoding."""
+    seconds: Floats | None = None
+    """(frames,): spent in the tracker, without decoding. Unknown for most outside results."""
+    responses: Mapping[int, Response] = field(default_factory=dict)
+    """At the key frames, if the tracker offers them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """One OPE trajectory for each of a benchmark's targets."""
+    """A trajectory for each run that a protocol makes of a benchmark."""
 
     benchmark: Benchmark
     trajectories: list[Trajectory]
+    protocol: Protocol = "ope"
+
+    @cached_property
+    def runs(self) -> dict[str, list[Trajectory]]:
+        """By target, in the benchmark's order and then the protocol's."""
+        found = defaultdict(list)
+        for one in sorted(self.trajectories, key=lambda one: one.run.number):
+            found[one.run.sequence.name].append(one)
+        return {target.name: found[target.name] for target in self.benchmark.targets}
 
     @cached_property
     def by_target(self) -> dict[str, Curves]:
-        boxes = {one.run.sequence.name: one.boxes for one in self.trajectories}
+        rules = self.benchmark.rules
         return {
-            target.name: score_run(boxes[target.name], target.boxes)
-            for target in self.benchmark.targets
+            name: score_runs([(one.boxes, one.run.sequence.boxes) for one in runs], rules)
+            for name, runs in self.runs.items()
         }
 
     @property
-    def by_attribute(self) -> dict[str, Curves]:
+    def attributes(self) -> dict[str, list[str]]:
+        """The names of the targets that have each tag."""
         targets = self.benchmark.targets
-        return {
-            tag: Curves.mean(self.by_target[one.name] for one in targets if tag in one.attributes)
-            for tag in sorted({tag for target in targets for tag in target.attributes})
+        tags = sorted({tag for target in targets for tag in target.attributes})
+        return {tag: [one.name for one in targets if tag in one.attributes] for tag in tags}
+
+    @property
+    def fps(self) -> float | None:
+        """All frames over all the time, and not a mean of rates."""
+        seconds = [one.seconds for one in self.trajectories if one.seconds is not None]
+        if len(seconds) < len(self.trajectories):
+            return None
+        return float(1 / np.concatenate(seconds).mean())
+
+    def curves(self, targets: Iterable[str] | None = None) -> Curves:
+        return Curves.mean(self.by_target[name] for name in targets or self.by_target)
+
+    def scores(self, targets: list[str] | None = None) -> dict[str, float]:
+        return {key: one.mean() for key, one in self.per_target(targets).items()}
+
+    def scores_and_speed(self) -> dict[str, float]:
+        return self.scores() | ({"fps": fps} if (fps := self.fps) else {})
+
+    def per_target(self, targets: list[str] | None = None) -> dict[str, PerTarget]:
+        """Each score of these targets, or of all."""
+        rows = [self._weighted_scores[name] for name in targets or self.by_target]
+        return {key: PerTarget(*np.array([row[key] for row in rows]).T) for key in rows[0]}
+
+    @cached_property
+    def _weighted_scores(self) -> dict[str, dict[str, tuple[float, float]]]:
+        table = {
+            name: {key: (score, 1.0) for key, score in curves.scores().items()}
+            for name, curves in self.by_target.items()
         }
+        if self.benchmark.rules is Rules.GOT10K:
+            return {name: _got10k_scores(self.runs[name]) | row for name, row in table.items()}
+        return table
 
-    @property
-    def overall(self) -> Curves:
-        return Curves.mean(self.by_target.values())
 
-    @property
-    def fps(self) -> float:
-        frames = sum(len(one.boxes) for one in self.trajectories)
-        return frames / sum(one.seconds for one in self.trajectories)
+def _got10k_scores(runs: list[Trajectory]) -> dict[str, tuple[float, float]]:
+    """Weighted by frames, since GOT-10k pools those of all its videos."""
+    overlaps = np.concatenate(
+        [
+            got10k_overlaps(one.boxes, one.run.sequence.boxes, one.run.sequence.frame_size)
+            for one in runs
+        ]
+    )
+    frames = len(overlaps)
+    hits = {"ao": overlaps, "sr_50": overlaps > 0.5, "sr_75": overlaps > 0.75}
+    return {key: (float(one.sum()) / max(frames, 1), frames) for key, one in hits.items()}

@@ -14,9 +14,9 @@ from sotlab.core.boxes import Floats
 from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image
 from sotlab.core.progress import progress
-from sotlab.core.tracker import BatchTracker, Estimate, Tracker, checked_first_box
+from sotlab.core.tracker import BatchTracker, Estimate, Response, Tracker, checked_first_box
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.results import Trajectory, key_frames
 
 
 def run_tracker(
@@ -49,15 +49,27 @@ def run_tracker(
 class _ActiveRun:
     run: Run
     state: Any
-    seconds: float
-    boxes: list[Floats] = field(default_factory=list)
+    seconds: list[float]
+    boxes: list[Floats]
+    responses: dict[int, Response] = field(default_factory=dict)
 
     @property
     def finished(self) -> bool:
         return len(self.boxes) == len(self.run.sequence)
 
     def trajectory(self) -> Trajectory:
-        return Trajectory(self.run, np.array(self.boxes), self.seconds)
+        return Trajectory(self.run, np.array(self.boxes), np.array(self.seconds), self.responses)
+
+    def add(self, box: Floats, seconds: float, tracker: BatchTracker[Any]) -> None:
+        position = len(self.boxes)
+        # Copied, since a tracker may go on changing the arrays that it returned.
+        values = np.array(box, dtype=np.float64)
+        # Infinity would make the file of boxes unreadable. It is a failed box, as NaN is.
+        self.boxes.append(np.full(4, np.nan) if np.isinf(values).any() else values)
+        self.seconds.append(seconds)
+        pictured = self.run.number == 0 and position in key_frames(len(self.run.sequence))
+        if pictured and (response := tracker.response_of(self.state)):
+            self.responses[position] = Response(*(np.array(one, np.float64) for one in response))
 
 
 class _OneAtATime(BatchTracker[None]):
@@ -70,6 +82,9 @@ class _OneAtATime(BatchTracker[None]):
     def advance(self, states: list[None], images: list[Image]) -> list[Estimate]:
         return [self.tracker.update(images[0])]
 
+    def response_of(self, state: None) -> Response | None:
+        return self.tracker.inspect_response()
+
 
 def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
     image = run.sequence.frame(0)
@@ -80,7 +95,7 @@ def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
     seed_everything(zlib.crc32(f"{seed}/{run.sequence.name}/{run.number}".encode()), verbose=False)
     began = time.perf_counter()
     state = tracker.start(image, box)
-    return _ActiveRun(run, state, time.perf_counter() - began, [run.first_box])
+    return _ActiveRun(run, state, [time.perf_counter() - began], [run.first_box])
 
 
 def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
@@ -89,6 +104,4 @@ def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
     estimates = tracker.advance([active.state for active in runs], images)
     share = (time.perf_counter() - began) / len(runs)
     for active, (box, _) in zip(runs, estimates, strict=True):
-        # Copied, since a tracker may go on changing the array that it returned.
-        active.boxes.append(np.array(box, dtype=np.float64))
-        active.seconds += share
+        active.add(box, share, tracker)

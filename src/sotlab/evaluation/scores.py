@@ -1,16 +1,19 @@
-"""Success and precision, by the rules of the OTB toolkit."""
+"""Success and precision, by the rules of the OTB toolkit and of those that descend from it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import astuple, dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sotlab.core.boxes import Floats, centre_errors, overlaps, to_one_based
+from sotlab.core.boxes import Floats, centre_errors, centres, has_area, overlaps, shifted
+from sotlab.core.datasets import Rules
 
 # MATLAB builds 0:0.05:1 from both ends, which decides ties at the last bit.
 OVERLAP_THRESHOLDS = np.array([k * 0.05 if k <= 10 else 1 - (20 - k) * 0.05 for k in range(21)])
 ERROR_THRESHOLDS = np.arange(51.0)
+NORMALISED_THRESHOLDS = ERROR_THRESHOLDS / 100
 
 
 @dataclass(frozen=True)
@@ -19,41 +22,94 @@ class Curves:
     """The share of frames whose overlap is above each of OVERLAP_THRESHOLDS."""
     precision: Floats
     """The share of frames whose centre error is at most each of ERROR_THRESHOLDS, in pixels."""
+    normalised_precision: Floats
+    """The same for NORMALISED_THRESHOLDS, in widths and heights of the true box."""
+    centre_error: float
+    """The mean, in pixels."""
 
     @classmethod
     def mean(cls, targets: Iterable[Self]) -> Self:
         """Targets weigh the same, whatever their lengths."""
-        successes, precisions = zip(*((one.success, one.precision) for one in targets), strict=True)
-        return cls(np.mean(successes, axis=0), np.mean(precisions, axis=0))
+        return cls(*(np.mean(field, axis=0) for field in zip(*map(astuple, targets), strict=True)))
 
     def scores(self) -> dict[str, float]:
         return {
             "success_auc": float(self.success.mean()),
             "precision_20px": float(self.precision[20]),
             "success_rate_50": float(self.success[10]),
+            "normalised_precision": float(self.normalised_precision[20]),
+            "centre_error": float(self.centre_error),
         }
 
 
-def frame_measures(predicted: Floats, truth: Floats) -> tuple[Floats, Floats]:
-    """Overlap and centre error of each frame of a run, given (frames, 4) boxes.
+class FrameMeasures(NamedTuple):
+    """One value a frame; NaN where the ground truth is not valid."""
 
-    Where the ground truth is invalid both are -1: a miss for success and a hit for precision.
-    """
-    predicted, truth = to_one_based(predicted), to_one_based(truth)
+    overlap: Floats
+    error: Floats
+    normalised_error: Floats
+
+
+def valid_truth(truth: Floats, rules: Rules) -> NDArray[np.bool_]:
+    if rules.from_matlab:
+        return np.asarray((shifted(truth, 1) > 0).all(axis=-1))
+    return has_area(truth)
+
+
+def as_scored(predicted: Floats, truth: Floats) -> Floats:
+    """A failed box repeats the one before it, and the first box is the true one."""
     failed = np.isnan(predicted).all(axis=1) | (predicted[:, 2:] <= 0).any(axis=1)
-    last_good = np.maximum.accumulate(np.where(failed, 0, np.arange(len(predicted))))
-    predicted = predicted[last_good]
-    predicted[0] = truth[0]
-    valid = (truth > 0).all(axis=1)
-    return (
-        np.where(valid, overlaps(predicted, truth), -1.0),
-        np.where(valid, centre_errors(predicted, truth), -1.0),
+    boxes = predicted[np.maximum.accumulate(np.where(failed, 0, np.arange(len(predicted))))]
+    boxes[0] = truth[0]
+    return boxes
+
+
+def frame_measures(predicted: Floats, truth: Floats, rules: Rules = Rules.OTB) -> FrameMeasures:
+    valid = valid_truth(truth, rules)
+    # In the files' own numbers, so that ties at a threshold fall as they do in the toolkit.
+    predicted = shifted(as_scored(predicted, truth), rules.origin)
+    truth = np.where(valid[:, None], shifted(truth, rules.origin), np.nan)
+    return FrameMeasures(
+        overlap=np.where(valid, overlaps(predicted, truth), np.nan),
+        error=centre_errors(predicted, truth),
+        normalised_error=np.hypot(*((centres(predicted) - centres(truth)) / truth[:, 2:]).T),
+    )
+
+
+def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> Curves:
+    """One target's curves, from the pooled frames of its (predicted, true) boxes."""
+    overlap, error, normalised = np.hstack([frame_measures(*run, rules) for run in runs])
+    truth = np.vstack([truth for _, truth in runs])
+    valid = valid_truth(truth, rules)
+    # The MATLAB toolkits count an invalid row as a miss for success and a hit for precision.
+    # LaSOT's makes an exception of frames that are marked as absent, which miss both.
+    excused = ~valid & rules.from_matlab
+    if rules is Rules.LASOT:
+        excused &= ~np.isnan(truth).all(axis=1)
+    frames = len(truth) if rules.from_matlab else max(valid.sum(), 1)
+
+    def within(errors: Floats, thresholds: Floats) -> Floats:
+        return np.asarray(((errors[:, None] <= thresholds).sum(axis=0) + excused.sum()) / frames)
+
+    return Curves(
+        success=(overlap[:, None] > OVERLAP_THRESHOLDS).sum(axis=0) / frames,
+        precision=within(error, ERROR_THRESHOLDS),
+        normalised_precision=within(normalised, NORMALISED_THRESHOLDS),
+        centre_error=float(np.nansum(error) / max(np.isfinite(error).sum(), 1)),
     )
 
 
 def score_run(predicted: Floats, truth: Floats) -> Curves:
-    overlap, error = frame_measures(predicted, truth)
-    return Curves(
-        success=(overlap[:, None] > OVERLAP_THRESHOLDS).mean(axis=0),
-        precision=(error[:, None] <= ERROR_THRESHOLDS).mean(axis=0),
-    )
+    return score_runs([(predicted, truth)])
+
+
+def got10k_overlaps(predicted: Floats, truth: Floats, frame_size: tuple[int, int] | None) -> Floats:
+    """Those behind AO and SR: of visible frames after the first, with boxes cut to the frame."""
+    limit = np.array(frame_size or (np.inf, np.inf))
+
+    def cut(boxes: Floats) -> Floats:
+        corner = np.clip(boxes[:, :2], 0, limit)
+        return np.hstack([corner, np.clip(boxes[:, 2:], 0, limit - corner)])
+
+    counts = ~np.isnan(truth).all(axis=1) & (np.arange(len(truth)) > 0)
+    return overlaps(cut(predicted[counts]), cut(truth[counts]))

@@ -1,37 +1,78 @@
-"""An evaluation's files: metrics.json and boxes/<Target>.txt."""
+"""An evaluation's files: each run's boxes, times and response maps, and the ground truth."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-from sotlab.core.box_files import format_boxes
-from sotlab.core.files import write_json, write_text
-from sotlab.evaluation.results import Evaluation, Trajectory
+import numpy as np
+
+from sotlab.core.box_files import format_boxes, read_boxes
+from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.errors import require
+from sotlab.core.files import read_arrays, refuse_newer_format, write_arrays, write_text
+from sotlab.core.sequence_files import load_sequences, save_sequences
+from sotlab.core.tracker import Response
+from sotlab.evaluation.protocols import Run
+from sotlab.evaluation.results import Trajectory
 
 FORMAT_VERSION = 1
+BENCHMARK_FILE = "benchmark.npz"
 
 
-def write_boxes(folder: Path, trajectory: Trajectory) -> None:
-    path = folder / "boxes" / f"{trajectory.run.sequence.name}.txt"
-    write_text(path, format_boxes(trajectory.boxes))
+def run_name(run: Run) -> str:
+    """Deer, or Deer/Deer_001 for one of several runs, as in the GOT-10k toolkit."""
+    name = run.sequence.name
+    return name if run.of == 1 else f"{name}/{name}_{run.number + 1:03d}"
 
 
-def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, object]) -> None:
-    targets = {
-        name: {
-            **curves.scores(),
-            "success_curve": curves.success.tolist(),
-            "precision_curve": curves.precision.tolist(),
-        }
-        for name, curves in evaluation.by_target.items()
-    }
-    content = {
+def boxes_path(folder: Path, run: Run) -> Path:
+    return folder / "boxes" / f"{run_name(run)}.txt"
+
+
+def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None:
+    """The boxes come last: once they are there, the run is done."""
+    if trajectory.seconds is not None:
+        responses = trajectory.responses
+        write_arrays(
+            _details_path(folder, trajectory.run),
+            seconds=trajectory.seconds,
+            positions=np.array(list(responses), dtype=np.int64),
+            regions=np.array([one.region for one in responses.values()]),
+            **{f"map{at}": np.asarray(one.scores, np.float32) for at, one in responses.items()},
+        )
+    write_text(boxes_path(folder, trajectory.run), format_boxes(trajectory.boxes, rules.origin))
+
+
+def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
+    path, details = boxes_path(folder, run), _details_path(folder, run)
+    boxes = read_boxes(path, rules.origin)
+    require(
+        len(boxes) == len(run.sequence),
+        f"{path} has {len(boxes)} rows for {len(run.sequence)} frames. Restore it, or remove it "
+        "and run its evaluation again.",
+    )
+    if not details.exists():
+        return Trajectory(run, boxes)
+    seconds, positions, regions = read_arrays(details, "seconds", "positions", "regions").values()
+    maps = read_arrays(details, *(f"map{at}" for at in positions)).values()
+    responses = dict(zip(positions.tolist(), map(Response, maps, regions), strict=True))
+    return Trajectory(run, boxes, seconds, responses)
+
+
+def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
+    """With the ground truth beside its boxes, a run can be reported on any machine."""
+    header = {
         "format_version": FORMAT_VERSION,
-        "benchmark": evaluation.benchmark.label,
-        "protocol": "ope",
-        **evaluation.overall.scores(),
-        "fps": evaluation.fps,
-        **notes,
-        "attributes": {tag: curves.scores() for tag, curves in evaluation.by_attribute.items()},
-        "targets": targets,
+        "name": benchmark.name,
+        "label": benchmark.label,
+        "rules": benchmark.rules,
     }
-    write_json(folder / "metrics.json", content)
+    save_sequences(folder / BENCHMARK_FILE, benchmark.targets, header)
+
+
+def read_benchmark(folder: Path) -> Benchmark:
+    targets, header = load_sequences(folder / BENCHMARK_FILE)
+    refuse_newer_format(folder / BENCHMARK_FILE, header["format_version"], FORMAT_VERSION)
+    return Benchmark(header["name"], header["label"], targets, Rules(header["rules"]))
+
+
+def _details_path(folder: Path, run: Run) -> Path:
+    return folder / "details" / f"{run_name(run)}.npz"

@@ -15,6 +15,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from torch import Tensor, nn
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.files import refuse_newer_format
 from sotlab.tasks.parts import Part
 
 FORMAT_VERSION = 1
@@ -62,11 +63,7 @@ class Checkpoint:
             version = int(content[_KEY]["format_version"])
         except Exception as error:  # torch.load has no error type of its own for a bad file.
             raise SotlabError(f"{path} is damaged, or not a sotlab checkpoint. {remedy}") from error
-        require(
-            version <= FORMAT_VERSION,
-            f"{path} has format {version}, and this sotlab reads up to {FORMAT_VERSION}. "
-            "Upgrade sotlab.",
-        )
+        refuse_newer_format(path, version, FORMAT_VERSION)
         try:
             stored = _Description.model_validate(content[_KEY]).parts
             weights = {

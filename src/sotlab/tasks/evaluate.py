@@ -1,16 +1,23 @@
 """task=evaluate: run a tracker on a benchmark."""
 
+import shlex
+from collections.abc import Iterable
+
 from sotlab.core.errors import require
-from sotlab.datasets.integrity import fingerprint
+from sotlab.core.progress import console
+from sotlab.datasets.integrity import fingerprint, verify_trackable
+from sotlab.evaluation.metrics_file import METRICS_FILE
+from sotlab.evaluation.protocols import Run, plan
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.runner import run_tracker
-from sotlab.evaluation.storage import write_boxes, write_metrics
+from sotlab.evaluation.storage import boxes_path, read_trajectory, write_trajectory
 from sotlab.tasks.assembly import build_tracker
+from sotlab.tasks.benchmarks import open_benchmark
 from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder
-from sotlab.tasks.provenance import hardware
-from sotlab.tasks.record import recorded_run
-from sotlab.tasks.setup import choose_device, choose_parts, make_logbook, open_benchmark
+from sotlab.tasks.publishing import report_run, store_scores
+from sotlab.tasks.record import full_config, if_stopped, note_resumption, write_record
+from sotlab.tasks.resume import earlier_identity, identity_of, require_same, sole_writer
+from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
 
@@ -20,38 +27,75 @@ def evaluate(job: Job) -> None:
         job.config.trainer.precision == "32-true",
         "trainer.precision applies to training only: tracking runs in float32. Remove it.",
     )
-    refuse_used_folder(job.folder)
+    folder = job.folder
+    earlier = earlier_identity(folder)
     logbook = make_logbook(job)
     device = choose_device(job)
     runtime = job.part("runtime").build()
     parts, checkpoint = choose_parts(job)
     tracker = build_tracker(parts, checkpoint, runtime, device)
-    data, _ = open_benchmark(job)
-    data.prepare_data()
-    benchmark = data.benchmark
-    facts = {
-        **hardware(device),
-        "precision": {"tracking": "32-true"},
-        "fingerprints": {
-            "benchmark": fingerprint(benchmark.targets),
-            "checkpoint": checkpoint and checkpoint.sha256,
-        },
-    }
+    benchmark, protocol, _ = open_benchmark(job)
+    runs = plan(benchmark, protocol)
 
-    with recorded_run(job, logbook, parts.values(), facts):
-        trajectories = []
-        for trajectory in run_tracker(
-            tracker,
-            data.test_dataloader(),
-            seed=job.config.seed,
-            side_by_side=runtime.side_by_side,
-            title=f"Tracking {benchmark.label}",
-        ):
-            # Written at once, so that a failure later on costs no finished target.
-            write_boxes(job.folder, trajectory)
-            trajectories.append(trajectory)
-        evaluation = Evaluation(benchmark, trajectories)
-        write_metrics(job.folder, evaluation, {"tracker": parts["tracker"].name})
-        logbook.curves(benchmark.name, evaluation.overall)
-        logbook.summarise(benchmark.name, {**evaluation.overall.scores(), "fps": evaluation.fps})
-    print_evaluation(evaluation, job.folder)
+    weights, data = checkpoint and checkpoint.sha256, fingerprint(benchmark.targets)
+    in_use = list(parts.values()) if parts["tracker"].needs("network") else [parts["tracker"]]
+    identity = identity_of(
+        in_use,
+        {
+            "the checkpoint": weights,
+            "the benchmark's targets": data,
+            "benchmark": benchmark.label,
+            "benchmark.protocol": protocol,
+            "seed": job.config.seed,
+            **{f"runtime.{key}": value for key, value in job.part("runtime").settings.items()},
+        },
+    )
+    if earlier:
+        require_same(folder, earlier, identity)
+    waiting = [run for run in runs if not boxes_path(folder, run).exists()]
+    verify_trackable([one for one in benchmark.targets if one.name in _targets_of(waiting)])
+
+    advice = f"To go on, repeat the command with {shlex.quote(f'output_dir={folder}')}"
+    with sole_writer(folder), if_stopped(advice):
+        unfinished = bool(waiting) or not (folder / METRICS_FILE).exists()
+        if not earlier:
+            facts = {
+                **hardware(device),
+                "precision": {"tracking": "32-true"},
+                "fingerprints": {"benchmark": data, "checkpoint": weights},
+                "identity": identity,
+            }
+            write_record(job, parts.values(), facts)
+        else:
+            console.print(f"Runs done before: {len(runs) - len(waiting)} of {len(runs)}.")
+            if unfinished:
+                note_resumption(folder, hardware(device))
+
+        def stored() -> Evaluation:
+            trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
+            return Evaluation(benchmark, trajectories, protocol)
+
+        if not unfinished:
+            evaluation = stored()
+        else:
+            with logbook.open(full_config(job, parts.values())):
+                for trajectory in run_tracker(
+                    tracker,
+                    waiting,
+                    seed=job.config.seed,
+                    side_by_side=runtime.side_by_side,
+                    title=f"Tracking {benchmark.label}",
+                ):
+                    write_trajectory(folder, trajectory, benchmark.rules)
+                evaluation = stored()
+                store_scores(job, evaluation, parts["tracker"].name)
+                if not benchmark.withheld:
+                    logbook.curves(benchmark.name, evaluation.curves())
+                    logbook.summarise(benchmark.name, evaluation.scores_and_speed())
+        print_evaluation(evaluation, folder)
+        if not benchmark.withheld:
+            report_run(job)
+
+
+def _targets_of(runs: Iterable[Run]) -> set[str]:
+    return {run.sequence.name for run in runs}

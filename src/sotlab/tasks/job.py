@@ -9,6 +9,7 @@ from typing import Self, cast
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
+from pydantic import NonNegativeInt
 
 from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Seed, checked
@@ -16,11 +17,21 @@ from sotlab.tasks.parts import Part, Settings, configure
 
 
 @checked
-def _check_values(seed: Seed, output_dir: str, cache_dir: str, checkpoint: str | None) -> None:
+def _check_values(
+    seed: Seed, output_dir: str, cache_dir: str, checkpoint: str | None, name: str | float | None
+) -> None:
     """The types of the settings that belong to no group."""
 
 
+@checked
+def _check_report(enabled: bool, max_targets: NonNegativeInt) -> None:
+    """Checked first, since the report comes last."""
+
+
 _VALUES = tuple(inspect.signature(_check_values).parameters)
+_ALWAYS = ("task", "seed", "output_dir", "cache_dir")
+# A script may pass these to every task. The others change what a user expects to be scored.
+_HARMLESS = ("experiment", "trainer", "data", "runtime", "wandb", "report", "benchmark")
 
 
 @dataclass(frozen=True)
@@ -37,15 +48,18 @@ class Job:
         hydra = HydraConfig.get()
         choices = {group: name for group, name in hydra.runtime.choices.items() if "/" not in group}
         # Hydra lets experiment files and `+key=value` add any key, which nothing would read.
-        known = {*_VALUES, "wandb", *choices} - {"experiment"}
+        known = {*_VALUES, "wandb", "report", *choices} - {"experiment"}
+        task = Part.from_config("task", choices["task"], config.task)
         for key in map(str, config):
-            if key not in known:
+            if key not in known and not task.needs(key):
                 raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
-        require(
-            isinstance(config.wandb, DictConfig),
-            f"wandb={config.wandb} is not valid. Did you mean wandb.mode={config.wandb}?",
-        )
+        for group, usual in (("wandb", "mode"), ("report", "enabled")):
+            require(
+                isinstance(value := config[group], DictConfig),
+                f"{group}={value} is not valid. Did you mean {group}.{usual}={value}?",
+            )
         configure("", _check_values, {key: config[key] for key in _VALUES})
+        configure("report", _check_report, dict(config.report))
         in_sweep = hydra.mode == RunMode.MULTIRUN
         folder = Path(hydra.runtime.output_dir if in_sweep else config.output_dir)
         return cls(
@@ -55,6 +69,30 @@ class Job:
             folder=folder.expanduser().absolute(),
             sweep_folder=folder.parent if in_sweep else None,
         )
+
+    @property
+    def name(self) -> str | None:
+        """What reports call the tracker, if the user has said."""
+        return None if self.config.name is None else str(self.config.name)
+
+    def run(self) -> None:
+        """Call the task, with the top-level settings that its config file adds."""
+        task = self.part("task")
+        for key in task.settings:
+            require(task.needs(key), f"There is no setting task.{key}. Remove it.")
+        keys = [key for key in map(str, self.config) if task.needs(key)]
+        own = OmegaConf.masked_copy(self.config, keys)
+        settings = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+        replace(task, group="").with_settings(cast(Settings, settings)).build(self)
+
+    def only(self, *keys: str) -> Self:
+        """The job of a task that runs no tracker, which needs few of the settings."""
+        unused = [key for key in map(str, self.config) if key not in (*_ALWAYS, *keys)]
+        for override in self.overrides:
+            group = _key(override).split(".")[0]
+            refused = group in unused and group not in _HARMLESS
+            require(not refused, f"{override} means nothing to this task. Remove it.")
+        return self.without("experiment", *unused)
 
     def without(self, *groups: str) -> Self:
         """The job less groups that its task has no use for, and so must not record."""
@@ -86,6 +124,15 @@ class Job:
     def named(self, group: str) -> bool:
         """Whether the command line chose an option of this group."""
         return group in map(_key, self.overrides)
+
+    def chose_videos(self, group: str) -> bool:
+        """Whether `data` or `benchmark` is the user's choice, here or in an experiment file."""
+        chosen = self.named(group) or self.choices[group] != "generated"
+        require(
+            chosen or group == "data" or not self.explicit_settings(group),
+            "The benchmark's settings need a benchmark. Add one, as in benchmark=otb.",
+        )
+        return chosen
 
     def explicit_settings(self, group: str) -> Settings:
         """The group's settings that the command line gave."""

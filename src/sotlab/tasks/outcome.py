@@ -4,13 +4,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sotlab.core.errors import SotlabError
+from sotlab.core.progress import console
 from sotlab.evaluation.results import Evaluation
-from sotlab.evaluation.storage import write_boxes, write_metrics
+from sotlab.evaluation.storage import write_trajectory
 from sotlab.methods.module import TrackingModule
 from sotlab.tasks.checkpoints import Checkpoint
+from sotlab.tasks.job import Job
+from sotlab.tasks.publishing import store_scores
+from sotlab.tasks.summary import SCORE_HEADERS, cells, new_table, print_result
 from sotlab.training.callbacks.saving import SaveBest
 from sotlab.training.callbacks.scoring import ScoreTracking
 from sotlab.training.logbook import Logbook
+
+_ROLES = {"warmup": "end of warm-up", "best": "best", "last": "last"}
 
 
 @dataclass(frozen=True)
@@ -24,18 +30,33 @@ class Outcome:
     def best(self) -> Evaluation:
         return self.benchmark[self.milestones["best"]]
 
-    def store(self, folder: Path, logbook: Logbook, tracker: str) -> None:
+    def store(self, job: Job, logbook: Logbook, tracker: str) -> None:
         epochs = {}
         for role, epoch in self.milestones.items():
             epochs[role] = {
                 "epoch": epoch,
-                "val_success_auc": self.validation[epoch].overall.scores()["success_auc"],
-                **self.benchmark[epoch].overall.scores(),
+                "val_success_auc": self.validation[epoch].scores()["success_auc"],
+                **self.benchmark[epoch].scores(),
             }
             logbook.summarise(role, epochs[role])
         for trajectory in self.best.trajectories:
-            write_boxes(folder, trajectory)
-        write_metrics(folder, self.best, {"tracker": tracker, "epochs": epochs})
+            write_trajectory(job.folder, trajectory, self.best.benchmark.rules)
+        store_scores(job, self.best, tracker, {"epochs": epochs})
+
+    def summarise(self, failures: list[str], folder: Path) -> None:
+        table = new_table("epoch", "held-out AUC", *SCORE_HEADERS.values())
+        for epoch, evaluation in sorted(self.benchmark.items()):
+            roles = [_ROLES[role] for role, at in self.milestones.items() if at == epoch]
+            held_out = cells(self.validation[epoch].scores())[0]
+            table.add_row(f"{epoch} {', '.join(roles)}", held_out, *cells(evaluation.scores()))
+        console.print(table)
+        if failures:
+            console.print(f"Pairs drawn again because of an unreadable frame: {len(failures)}.")
+            for failure in sorted(set(failures))[:5]:
+                console.print(f"  {failure}")
+        best = self.milestones["best"]
+        console.print(f"best.ckpt is epoch {best}, chosen on held-out training videos.")
+        print_result(self.best, folder)
 
 
 def conclude(

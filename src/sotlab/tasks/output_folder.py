@@ -13,6 +13,14 @@ _OUTPUTS = (
     "checkpoints",
     "logs/metrics.csv",
     "logs/curves.csv",
+    "benchmark.npz",
+    "details",
+    "got10k",
+    "submission.zip",
+    "report.html",
+    "report",
+    "findings.txt",
+    "contact_sheet.png",
 )
 
 

@@ -56,6 +56,11 @@ class Part:
         namesake = self.built_in(self.group, self.name)
         return namesake is not None and namesake.target == self.target
 
+    @property
+    def source(self) -> str | None:
+        """The file that defines the target."""
+        return getattr(inspect.getmodule(self._locate()), "__file__", None)
+
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return replace(self, settings={**self.settings, **settings})
 

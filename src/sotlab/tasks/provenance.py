@@ -1,4 +1,4 @@
-"""The code, packages and hardware that a run used."""
+"""The code and packages that a run used."""
 
 import json
 import platform
@@ -6,8 +6,6 @@ import subprocess
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-
-import torch
 
 
 def software() -> dict[str, object]:
@@ -17,11 +15,6 @@ def software() -> dict[str, object]:
         "python": platform.python_version(),
         "packages": dict(sorted(packages.items())),
     }
-
-
-def hardware(device: torch.device) -> dict[str, object]:
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    return {"device": name, "threads": torch.get_num_threads()}
 
 
 def _commit() -> str | None:

@@ -3,44 +3,62 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
 
 from omegaconf import OmegaConf
 
-from sotlab.core.files import write_json, write_text
+from sotlab.core.files import read_json, write_json, write_text
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import claim
-from sotlab.tasks.parts import Part
+from sotlab.tasks.parts import Part, Settings
 from sotlab.tasks.provenance import software
-from sotlab.training.logbook import Logbook
 
 FORMAT_VERSION = 1
 
 
-@contextmanager
-def recorded_run(
-    job: Job, logbook: Logbook, parts: Iterable[Part], facts: Mapping[str, object]
-) -> Iterator[None]:
-    """Claim the job's folder, record the run in it, and keep its log open."""
-    parts = list(parts)
-    config = job.resolved(parts)
-    choices = job.choices | {part.group: part.name for part in parts}
-
-    record = claim(job.folder)
+def write_record(job: Job, parts: Iterable[Part], facts: Mapping[str, object]) -> None:
+    """Claims the job's folder."""
+    config = full_config(job, parts)
     write_json(
-        record,
+        claim(job.folder),
         {
             "format_version": FORMAT_VERSION,
-            "started": datetime.now(UTC).isoformat(timespec="seconds"),
+            "started": _now(),
             "overrides": job.overrides,
-            "choices": choices,
+            "choices": config.pop("choices"),
             "seed": job.config.seed,
             **facts,
             **software(),
         },
     )
     write_text(job.folder / "config.yaml", OmegaConf.to_yaml(config))
-    with logbook.open({**config, "choices": choices}):
-        try:
-            yield
-        except KeyboardInterrupt as stop:
-            raise KeyboardInterrupt(f"What had finished is in {job.folder}") from stop
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    return read_json(folder / "run.json", FORMAT_VERSION)
+
+
+def note_resumption(folder: Path, facts: Mapping[str, object]) -> None:
+    record = read_record(folder)
+    record.setdefault("resumed", []).append({"at": _now(), **facts, "code": software()["code"]})
+    write_json(folder / "run.json", record)
+
+
+def full_config(job: Job, parts: Iterable[Part]) -> Settings:
+    """The resolved config, and under "choices" the option in force for each group."""
+    parts = list(parts)
+    choices = job.choices | {part.group: part.name for part in parts}
+    return {**job.resolved(parts), "choices": choices}
+
+
+@contextmanager
+def if_stopped(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        raise KeyboardInterrupt(advice) from stop
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

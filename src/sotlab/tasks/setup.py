@@ -10,13 +10,14 @@ import torch
 from lightning.pytorch import Trainer
 from pydantic import Field
 
-from sotlab.core.errors import require
+from sotlab.core.errors import counted, require
 from sotlab.core.pairs import PairGeometry
+from sotlab.core.progress import console
 from sotlab.core.settings import checked
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
-from sotlab.tasks.parts import Part, Settings, configure
-from sotlab.training.benchmark_data import BenchmarkDataModule
+from sotlab.tasks.parts import Part, configure
+from sotlab.tasks.videos import read_videos
 from sotlab.training.logbook import Logbook
 from sotlab.training.video_data import VideoDataModule
 
@@ -36,25 +37,22 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
 
 def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
     augmentation = job.part("augment").build()
-    loader_keys = set(inspect.signature(VideoDataModule).parameters) - {"videos", "seed"}
-    reader, loader = job.part("data").split(*loader_keys)
+    videos, loader = read_videos(job)
+    if videos.masked_frames or videos.dropped_tracks:
+        console.print(
+            f"Left out of the training data: {counted(videos.masked_frames, 'frame')} without a "
+            f"usable box, and {counted(videos.dropped_tracks, 'track')} with fewer than two usable "
+            "frames. task=check lists them."
+        )
     return configure(
         "data",
         VideoDataModule,
         loader,
-        videos=reader.build(cache_dir=job.config.cache_dir),
+        videos=videos,
         geometry=geometry,
         augmentation=augmentation,
         seed=job.config.seed,
     )
-
-
-def open_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
-    """The benchmark's data, and the settings for scoring it during training."""
-    reader, protocol = job.part("benchmark").split("protocol")
-    reader, timing = reader.split("every_n_epochs")
-    benchmark = reader.build(cache_dir=job.config.cache_dir)
-    return configure("benchmark", BenchmarkDataModule, protocol, benchmark=benchmark), timing
 
 
 def make_logbook(job: Job) -> Logbook:
@@ -84,6 +82,11 @@ def choose_device(job: Job) -> torch.device:
         "A run uses one device. Set trainer.devices=1, or pick GPU n with trainer.devices=[n].",
     )
     return trainer.strategy.root_device
+
+
+def hardware(device: torch.device) -> dict[str, object]:
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return {"device": name, "threads": torch.get_num_threads()}
 
 
 @checked

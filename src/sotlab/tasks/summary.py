@@ -1,4 +1,4 @@
-"""What the terminal shows when a run ends."""
+"""What the terminal shows of scores."""
 
 from pathlib import Path
 
@@ -6,54 +6,74 @@ from rich import box
 from rich.table import Table
 
 from sotlab.core.progress import console
+from sotlab.evaluation.comparison import Comparison
+from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.results import Evaluation
-from sotlab.evaluation.scores import Curves
-from sotlab.tasks.outcome import Outcome
 
-_SCORES = ("success AUC", "precision 20px", "overlap > 0.5")
-_ROLES = {"warmup": "end of warm-up", "best": "best", "last": "last"}
+SCORE_HEADERS = {
+    "success_auc": "success AUC",
+    "precision_20px": "precision 20px",
+    "success_rate_50": "overlap > 0.5",
+}
+_GOT10K_HEADERS = {"ao": "AO", "sr_50": "SR 0.5", "sr_75": "SR 0.75"}
 
 
 def print_evaluation(evaluation: Evaluation, folder: Path) -> None:
-    table = _table("target", *_SCORES)
-    for name, curves in evaluation.by_target.items():
-        table.add_row(name, *_cells(curves))
+    if evaluation.benchmark.withheld:
+        console.print(f"The ground truth of {evaluation.benchmark.label} is withheld.")
+        console.print(f"For its scores, upload {folder / SUBMISSION_FILE} to its makers' server.")
+        return
+    headers = _headers(evaluation)
+    table = new_table("target", *headers.values())
+    for name in evaluation.by_target:
+        table.add_row(name, *cells(evaluation.scores([name]), headers))
     console.print(table)
-    _print_result(evaluation, folder)
+    print_result(evaluation, folder)
 
 
-def print_training(outcome: Outcome, failures: list[str], folder: Path) -> None:
-    table = _table("epoch", "held-out AUC", *_SCORES)
-    for epoch, evaluation in sorted(outcome.benchmark.items()):
-        roles = [_ROLES[role] for role, at in outcome.milestones.items() if at == epoch]
-        held_out = _cells(outcome.validation[epoch].overall)[0]
-        table.add_row(f"{epoch} {', '.join(roles)}", held_out, *_cells(evaluation.overall))
+def print_comparison(comparison: Comparison) -> None:
+    headers = _headers(comparison.entries[0].evaluation)
+    first, second, _ = headers.values()
+    table = new_table("tracker", first, "95% interval", second)
+    for entry in comparison.ranked():
+        evaluation = entry.evaluation
+        interval = _interval(evaluation, comparison.headline)
+        headline, other, _ = cells(evaluation.scores(), headers)
+        table.add_row(entry.name, headline, interval, other)
+    console.print(comparison.title, style="bold")
     console.print(table)
-    if failures:
-        console.print(f"Pairs drawn again because of an unreadable frame: {len(failures)}.")
-        for failure in sorted(set(failures))[:5]:
-            console.print(f"  {failure}")
-    best = outcome.milestones["best"]
-    console.print(f"best.ckpt is epoch {best}, chosen on held-out training videos.")
-    _print_result(outcome.best, folder)
 
 
-def _print_result(evaluation: Evaluation, folder: Path) -> None:
-    auc, precision, _ = _cells(evaluation.overall)
-    console.print(
-        f"{evaluation.benchmark.label}, OPE: success AUC {auc}, precision {precision}, "
-        f"{evaluation.fps:.0f} fps",
-        style="bold",
-    )
+def print_result(evaluation: Evaluation, folder: Path) -> None:
+    scores = evaluation.scores()
+    interval = _interval(evaluation, "success_auc")
+    parts = [
+        *(f"{title} {scores[key]:.3f}" for key, title in _GOT10K_HEADERS.items() if key in scores),
+        f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
+        f"precision {scores['precision_20px']:.3f}",
+        *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
+    ]
+    title = f"{evaluation.benchmark.label}, {evaluation.protocol.upper()}"
+    console.print(f"{title}: {', '.join(parts)}", style="bold")
     console.print(f"Output: {folder}")
 
 
-def _table(first: str, *numeric: str) -> Table:
-    table = Table(first, box=box.SIMPLE_HEAD)
+def new_table(first: str, *numeric: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column(first, overflow="fold")
     for header in numeric:
         table.add_column(header, justify="right")
     return table
 
 
-def _cells(curves: Curves) -> list[str]:
-    return [f"{score:.3f}" for score in curves.scores().values()]
+def cells(scores: dict[str, float], headers: dict[str, str] = SCORE_HEADERS) -> list[str]:
+    return [f"{scores[key]:.3f}" for key in headers]
+
+
+def _headers(evaluation: Evaluation) -> dict[str, str]:
+    return _GOT10K_HEADERS if "ao" in evaluation.scores() else SCORE_HEADERS
+
+
+def _interval(evaluation: Evaluation, key: str) -> str:
+    interval = evaluation.per_target()[key].interval()
+    return "{:.3f} to {:.3f}".format(*interval) if interval else ""

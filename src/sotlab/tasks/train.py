@@ -13,21 +13,15 @@ from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
 from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
+from sotlab.tasks.benchmarks import open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
 from sotlab.tasks.job import Job
 from sotlab.tasks.outcome import conclude
 from sotlab.tasks.output_folder import refuse_used_folder
-from sotlab.tasks.parts import Part, configure
-from sotlab.tasks.provenance import hardware
-from sotlab.tasks.record import recorded_run
-from sotlab.tasks.setup import (
-    choose_device,
-    choose_parts,
-    make_logbook,
-    open_benchmark,
-    open_videos,
-)
-from sotlab.tasks.summary import print_training
+from sotlab.tasks.parts import Part, Settings, configure
+from sotlab.tasks.publishing import report_run
+from sotlab.tasks.record import full_config, if_stopped, write_record
+from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook, open_videos
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import LogBatches
 from sotlab.training.callbacks.progress_bar import ProgressBar
@@ -54,7 +48,7 @@ def train(job: Job) -> None:
         return tracker
 
     make_tracker(module.network)  # Or a bad setting would cost an epoch.
-    benchmark_data, timing = open_benchmark(job)
+    benchmark_data, timing = _open_scorable_benchmark(job)
     data = open_videos(job, module.geometry)
     scoring = partial(
         ScoreTracking,
@@ -91,7 +85,11 @@ def train(job: Job) -> None:
             "checkpoint": start and start.sha256,
         },
     }
-    with recorded_run(job, logbook, parts.values(), facts):
+    write_record(job, parts.values(), facts)
+    with (
+        logbook.open(full_config(job, parts.values())),
+        if_stopped(f"What had finished is in {job.folder}"),
+    ):
         trainer = job.part("trainer").build(
             logger=logbook.loggers, callbacks=callbacks, enable_checkpointing=False
         )
@@ -103,8 +101,19 @@ def train(job: Job) -> None:
         except MisconfigurationException as error:
             raise SotlabError(f"A trainer setting is wrong: {error}") from error
         outcome = conclude(module, validation, benchmark, best)
-        outcome.store(job.folder, logbook, tracker=parts["tracker"].name)
-    print_training(outcome, data.failures, job.folder)
+        outcome.store(job, logbook, tracker=parts["tracker"].name)
+    outcome.summarise(data.failures, job.folder)
+    report_run(job)
+
+
+def _open_scorable_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
+    benchmark, protocol, timing = open_benchmark(job)
+    require(
+        not benchmark.withheld,
+        f"The ground truth of {benchmark.label} is withheld, so epochs cannot be scored on it. "
+        "Train with benchmark.split=val, then run task=evaluate on it.",
+    )
+    return BenchmarkDataModule(benchmark, protocol), timing
 
 
 def _build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) -> TrackingModule:

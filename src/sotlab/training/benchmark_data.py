@@ -1,25 +1,24 @@
 """The LightningDataModule for videos that are tracked whole: OTB, or held-out training videos."""
 
-from typing import Literal
-
 from lightning.pytorch import LightningDataModule
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.settings import checked
 from sotlab.datasets.integrity import verify_trackable
-from sotlab.evaluation.protocols import Run, one_pass
+from sotlab.evaluation.protocols import Protocol, Run, plan
 
 
 class BenchmarkDataModule(LightningDataModule):
     @checked
-    def __init__(self, benchmark: Benchmark, protocol: Literal["ope"] = "ope") -> None:
+    def __init__(self, benchmark: Benchmark, protocol: Protocol = "ope") -> None:
         super().__init__()
         self.benchmark = benchmark
         self.protocol = protocol
 
     def prepare_data(self) -> None:
         verify_trackable(self.benchmark.targets)
+        self.test_dataloader()  # A target may be unfit for the protocol.
 
     def test_dataloader(self) -> list[Run]:
         """Runs, not batches: each frame's crop depends on the answer for the frame before."""
-        return one_pass(self.benchmark.targets)
+        return plan(self.benchmark, self.protocol)

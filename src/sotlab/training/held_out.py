@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sotlab.core.datasets import Benchmark
+from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.sequence import Sequence
 
 
@@ -18,4 +18,4 @@ def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: i
             for first in sorted({start * (len(way) - 1) // starts for start in range(starts)}):
                 name = f"{track.name}@{way.frame_numbers[first]}{direction}"
                 clips.append(replace(way[first:], name=name))
-    return Benchmark("val", "held-out training videos", clips)
+    return Benchmark("val", "held-out training videos", clips, Rules.PLAIN)

@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-import cv2
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
 
 from sotlab.core.errors import SotlabError
-from sotlab.core.frames import Image
+from sotlab.core.frames import Image, encode_image
 from sotlab.core.settings import checked
 from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, Curves
 
@@ -75,7 +74,7 @@ class Logbook:
 
         path = self.files / "pictures" / f"{name}-epoch{epoch:03d}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes())
+        path.write_bytes(encode_image(image, ".png"))
         self._run.log({f"pictures/{name}": wandb.Image(image), "epoch": epoch}, commit=False)
 
     def curves(self, benchmark: str, curves: Curves, epoch: int | None = None) -> None:

@@ -1,6 +1,5 @@
 """Generated data sets, made on first use and then kept in the cache folder."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,11 +13,13 @@ from filelock import FileLock
 from pydantic import Field
 
 from sotlab.core.datasets import Benchmark, TrainingVideos
+from sotlab.core.digests import source_digest, text_digest
 from sotlab.core.progress import progress
 from sotlab.core.settings import Seed, checked
 from sotlab.datasets.generated.layouts import write_otb_video, write_vid_video
 from sotlab.datasets.generated.scene import TARGET, Scene, Shot
 from sotlab.datasets.otb import read_otb_layout
+from sotlab.datasets.selection import Targets
 from sotlab.datasets.vid import read_vid
 
 Videos = Annotated[int, Field(ge=1, le=100_000)]
@@ -49,7 +50,7 @@ def generated_videos(
             write_vid_video(root, "val", f"scene-{index - videos:05d}", shots)
 
     settings = (seed, videos, frames, val_videos, val_frames)
-    return read_vid(_cached(cache_dir, "vid", settings, write, videos + val_videos))
+    return read_vid(_cached(cache_dir, "vid", settings, write, videos + val_videos), cache_dir)
 
 
 @checked
@@ -58,7 +59,7 @@ def generated_benchmark(
     seed: Seed,
     videos: Videos,
     frames: Frames,
-    targets: list[str] | str | None = None,
+    targets: Targets = None,
 ) -> Benchmark:
     def write(root: Path, index: int) -> None:
         write_otb_video(root, f"Scene{index + 1:02d}", _film((seed, _BENCHMARK, index), frames))
@@ -87,10 +88,8 @@ def _cached(
     videos: int,
 ) -> Path:
     """The folder for these settings and this generator. It appears only once it is whole."""
-    digest = hashlib.sha256(repr((settings, cv2.__version__, np.__version__)).encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest.hexdigest()[:12]}"
+    digest = text_digest([repr(settings), cv2.__version__, np.__version__, source_digest(__file__)])
+    root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest[:12]}"
     root.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(root.with_suffix(".lock")):
         if not root.exists():

@@ -13,7 +13,7 @@ from sotlab.core.crops import Window, context_side, crop
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
 from sotlab.core.settings import Share, checked
-from sotlab.core.tracker import BatchTracker, Estimate
+from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
 
@@ -27,6 +27,8 @@ class Target:
     first_prominence: float = 1.0
     zoom: float = 1.0
     """The size now, relative to the first."""
+    last_map: tuple[Tensor, Floats] | None = None
+    """The winning scale's scores, left on the device, and the box that they cover."""
 
 
 class SiamFCTracker(BatchTracker[Target]):
@@ -68,10 +70,13 @@ class SiamFCTracker(BatchTracker[Target]):
     @torch.inference_mode()
     def advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
         estimates = []
-        peaks = self.find_peaks(self.responses(states, images))
-        for target, image, peak in zip(states, images, peaks, strict=True):
-            zoom = self.zooms[peak.scale]
-            move = peak.offset * self.network.stride * self._pixel_size(target) * zoom
+        responses = self.responses(states, images)
+        peaks = self.find_peaks(responses)
+        for target, image, maps, peak in zip(states, images, responses, peaks, strict=True):
+            zoom, pixel_size = self.zooms[peak.scale], self._pixel_size(target)
+            reach = np.full(2, maps.shape[-1] * self.network.stride * pixel_size * zoom)
+            target.last_map = (maps[peak.scale], box_around(target.centre, reach))
+            move = peak.offset * self.network.stride * pixel_size * zoom
             target.centre = np.clip(target.centre + move, 0, image.shape[1::-1])
             target.zoom *= 1 + self.scale_damping * (zoom - 1)
             target.zoom = float(np.clip(target.zoom, *self.zoom_limits))
@@ -80,6 +85,12 @@ class SiamFCTracker(BatchTracker[Target]):
             box = box_around(target.centre, target.first_size * target.zoom)
             estimates.append(Estimate(box, confidence))
         return estimates
+
+    def response_of(self, state: Target) -> Response | None:
+        if state.last_map is None:
+            return None
+        scores, region = state.last_map
+        return Response(scores.numpy(force=True).astype(np.float64), region)
 
     @torch.inference_mode()
     def responses(self, targets: list[Target], images: list[Image]) -> Tensor:

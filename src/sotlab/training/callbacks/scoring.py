@@ -9,10 +9,8 @@ from torch import nn
 
 from sotlab.core.settings import checked
 from sotlab.core.tracker import Tracker
-from sotlab.evaluation.metrics import Precision, Success
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.runner import run_tracker
-from sotlab.evaluation.scores import Curves
 from sotlab.methods.module import TrackingModule
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.logbook import Logbook
@@ -50,7 +48,7 @@ class ScoreTracking(Callback):
                 side_by_side=self.side_by_side,
                 title=f"Tracking {benchmark.label}",
             )
-            return Evaluation(benchmark, list(trajectories))
+            return Evaluation(benchmark, list(trajectories), self.data.protocol)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, TrackingModule)
@@ -58,13 +56,7 @@ class ScoreTracking(Callback):
         if done % self.every_n_epochs and done not in (trainer.max_epochs, pl_module.warmup_epochs):
             return
         evaluation = self.history[epoch] = self.evaluate(pl_module.network)
-
-        success, precision = Success(), Precision()
-        for trajectory in evaluation.trajectories:
-            for metric in (success, precision):
-                metric.update(trajectory.boxes, trajectory.run.sequence.boxes)
-        curves = Curves(success.curve().numpy(), precision.curve().numpy())
         name = evaluation.benchmark.name
-        for key, value in {**curves.scores(), "fps": evaluation.fps}.items():
+        for key, value in evaluation.scores_and_speed().items():
             pl_module.log(f"{name}/{key}", value, prog_bar=key == "success_auc")
-        self.logbook.curves(name, curves, epoch)
+        self.logbook.curves(name, evaluation.curves(), epoch)

@@ -1,0 +1,3 @@
+_target_: sotlab.datasets.plain.read_plain_benchmark
+root: ??? # Holds one folder a video, with its frames and groundtruth.txt.
+targets: null

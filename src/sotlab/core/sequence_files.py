@@ -1,0 +1,56 @@
+"""Sequences as one NumPy archive of plain arrays. Reading it runs no code."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sotlab.core.files import read_arrays, write_arrays
+from sotlab.core.sequence import Sequence
+
+
+def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, Any]) -> None:
+    descriptions = [
+        {
+            "name": one.name,
+            "folder": str(one.folder.absolute()),
+            "frames": len(one),
+            "files": len(one.files),
+            "attributes": one.attributes,
+            "no_start": one.no_start,
+            "frame_size": one.frame_size,
+        }
+        for one in sequences
+    ]
+    write_arrays(
+        path,
+        header=np.array(json.dumps({**header, "sequences": descriptions}).encode()),
+        files=np.concatenate([np.empty(0, np.str_), *(one.files for one in sequences)]),
+        numbers=np.concatenate([np.empty(0, np.int64), *(one.frame_numbers for one in sequences)]),
+        boxes=np.concatenate([np.empty((0, 4)), *(one.boxes for one in sequences)]),
+    )
+
+
+def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
+    """The sequences, and the header that they were saved with."""
+    arrays = read_arrays(path, "header", "files", "numbers", "boxes")
+    header = json.loads(arrays["header"].item())
+    sequences, frame, file = [], 0, 0
+    for one in header.pop("sequences"):
+        frames, files = slice(frame, frame + one["frames"]), slice(file, file + one["files"])
+        frame, file = frames.stop, files.stop
+        sequences.append(
+            Sequence(
+                name=one["name"],
+                folder=Path(one["folder"]),
+                files=arrays["files"][files],
+                frame_numbers=arrays["numbers"][frames],
+                boxes=arrays["boxes"][frames],
+                attributes=tuple(one["attributes"]),
+                no_start=tuple((first, last) for first, last in one["no_start"]),
+                frame_size=one["frame_size"] and tuple(one["frame_size"]),
+            )
+        )
+    return sequences, header

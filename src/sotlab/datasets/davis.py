@@ -1,0 +1,69 @@
+"""Rewrites DAVIS 2016 (Perazzi et al., 2016) in the VID layout, as a small stand-in for VID."""
+
+import tempfile
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sotlab.core.boxes import Floats
+from sotlab.core.errors import require
+from sotlab.core.frames import IMAGE_SUFFIXES, Image, encode_image, numbered_files, read_frame
+from sotlab.core.progress import progress
+from sotlab.datasets.folders import find_marked
+from sotlab.datasets.vid_writer import write_vid_frame
+
+DAVIS_2016_VIDEOS = 50
+
+# The recipe behind docs/results.md. Another value gives other bytes, and so another run.
+_FRAME_STEP = 3
+_SIZE = (480, 270)
+_JPEG = (cv2.IMWRITE_JPEG_QUALITY, 66, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
+_HELD_OUT = slice(2, None, 5)
+
+
+def convert_davis(source: Path, destination: Path) -> int:
+    """Returns the number of videos. The new folders appear only once they are whole."""
+    images, masks = source / "JPEGImages/480p", source / "Annotations/480p"
+    inner = next(source.glob("*/JPEGImages/480p"), None)
+    remedy = f"Try source={inner.parents[1]}" if inner else "Unpack DAVIS 2016 there."
+    for folder in (images, masks):
+        require(folder.is_dir(), f"source={source} has no {folder.relative_to(source)}. {remedy}")
+    names = [one.name for one in find_marked(images, lambda name: name.endswith(IMAGE_SUFFIXES), 1)]
+    held_out = names[_HELD_OUT]
+    require(bool(held_out), f"{images} has too few videos to hold one out. Unpack all of DAVIS.")
+    for name in ("Data", "Annotations"):
+        require(
+            not (destination / name).exists(),
+            f"{destination / name} exists already, and is not overwritten. "
+            "Choose another output_dir.",
+        )
+
+    destination.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination, prefix=".") as draft:
+        for name in progress("Converting", names, unit="video"):
+            video = f"val/{name}" if name in held_out else f"train/davis/{name}"
+            _convert_video(images / name, masks / name, Path(draft), video)
+        for folder in Path(draft).iterdir():
+            folder.rename(destination / folder.name)
+    return len(names)
+
+
+def _convert_video(images: Path, masks: Path, root: Path, video: str) -> None:
+    mask_files = numbered_files(masks) if masks.is_dir() else {}
+    for position, (number, file) in enumerate(list(numbered_files(images).items())[::_FRAME_STEP]):
+        require(number in mask_files, f"{images / file} has no mask in {masks}. Restore it.")
+        frame = cv2.resize(read_frame(images / file), _SIZE, interpolation=cv2.INTER_AREA)
+        box = _box_of(read_frame(masks / mask_files[number]))
+        jpeg = encode_image(np.asarray(frame, np.uint8), ".jpg", _JPEG)
+        write_vid_frame(root, video, position, jpeg, {} if box is None else {0: box})
+
+
+def _box_of(mask: Image) -> Floats | None:
+    """Around all that the mask marks, in the resized frame."""
+    x, y, w, h = cv2.boundingRect(mask.max(axis=2))
+    if w == 0:
+        return None
+    scale = np.array(_SIZE) / mask.shape[1::-1]
+    first, last = np.round(np.array([[x, y], [x + w - 1, y + h - 1]]) * scale)
+    return np.concatenate([first, last - first + 1])

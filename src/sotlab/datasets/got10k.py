@@ -1,0 +1,132 @@
+"""GOT-10k (Huang, Zhao and Huang, 2019), in the layout of its archives."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import PIL.Image
+
+from sotlab.core.box_files import read_boxes
+from sotlab.core.boxes import touches_frame
+from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.files import read_text
+from sotlab.core.findings import STRICT, Findings
+from sotlab.core.frames import IMAGE_SUFFIXES
+from sotlab.core.sequence import Sequence
+from sotlab.core.settings import checked
+from sotlab.datasets.folders import child, existing_folder, find_marked
+from sotlab.datasets.index import Video, index
+from sotlab.datasets.labels import frames_in, join, read_flags
+from sotlab.datasets.selection import Targets, by_name, keep_listed, select_targets
+from sotlab.datasets.tracks import HeldOutShare, holding_out
+
+_LAYOUT = "<split>/<video>/00000001.jpg, groundtruth.txt, cover.label and meta_info.ini"
+_VIDEOS_A_SPLIT = 180
+_RESOLUTION = re.compile(r"resolution\W+(\d+)\D+(\d+)", re.IGNORECASE)
+
+
+@checked
+def read_got10k_videos(
+    root: str | Path,
+    split: Literal["train", "val"] = "train",
+    held_out: HeldOutShare = 0.01,
+    cache_dir: str | None = None,
+    findings: Findings = STRICT,
+) -> TrainingVideos:
+    """Holds out videos of the training split, so that val remains a fair benchmark."""
+    folder, found = _find(root, split, "data", findings)
+    videos = [Video(name, video, video) for name, video in found.items()]
+    tracks = index(folder, videos, _read_track, cache_dir, findings)
+    return holding_out(tracks, held_out, folder.parent, findings)
+
+
+@checked
+def read_got10k_benchmark(
+    root: str | Path,
+    split: Literal["val", "test"] = "val",
+    targets: Targets = None,
+    findings: Findings = STRICT,
+) -> Benchmark:
+    folder, found = _find(root, split, "benchmark", findings)
+    read = _read_labelled if split == "val" else _read_first_box
+    sequences = []
+    for name in select_targets(targets, list(found), folder):
+        with findings.noting():
+            sequences.append(read(found[name], findings))
+    part = "" if len(sequences) == _VIDEOS_A_SPLIT else f" ({len(sequences)} of {_VIDEOS_A_SPLIT})"
+    label = f"GOT-10k {split}{part}"
+    return Benchmark("got10k", label, sequences, Rules.GOT10K, withheld=split == "test")
+
+
+def _find(
+    root: str | Path, split: str, group: str, findings: Findings
+) -> tuple[Path, dict[str, Path]]:
+    top = existing_folder(root, f"{group}.root")
+    folder = child(top, split)
+    if not folder.is_dir():
+        better = top.parent if top.name.lower() == split else next(top.glob(f"*/{split}/.."), None)
+        remedy = f"Try {group}.root={better.resolve()}" if better else f"It must hold {_LAYOUT}."
+        raise SotlabError(f"{group}.root={top} has no folder {split}. {remedy}")
+    # The training videos also come in 19 archives, each of which unpacks to a folder of its own.
+    videos = by_name(find_marked(folder, _marks_video, depth=2), findings)
+    videos = keep_listed(videos, child(folder, "list.txt"), findings)
+    require(bool(videos), f"{folder} has no video, or none that its list.txt names. Restore them.")
+    return folder, videos
+
+
+def _marks_video(name: str) -> bool:
+    return name == "groundtruth.txt" or name.endswith(IMAGE_SUFFIXES)
+
+
+def _ground_truth(video: Path) -> Path:
+    path = child(video, "groundtruth.txt")
+    require(path.is_file(), f"{path} is missing. Restore it, or remove the folder.")
+    return path
+
+
+def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> Sequence:
+    """The toolkit starts a tracker on the first box, whatever its cover says."""
+    ground_truth = _ground_truth(video)
+    boxes = read_boxes(ground_truth, origin=0, findings=findings)
+    cover = read_flags(child(video, "cover.label"), len(boxes), findings)
+    if cover is not None:
+        first = int(keep_first)
+        boxes[first:][cover[first:] <= 0] = np.nan
+    sequence = join(video.name, video, frames_in(video), boxes, ground_truth, findings)
+    meta = child(video, "meta_info.ini")
+    if resolution := meta.is_file() and _RESOLUTION.search(read_text(meta)):
+        return replace(sequence, frame_size=(int(resolution[1]), int(resolution[2])))
+    findings.defect(f"{meta} is missing, or has no line 'resolution: (W, H)'. Restore it.")
+    return sequence
+
+
+def _read_first_box(video: Path, findings: Findings) -> Sequence:
+    ground_truth, frames = _ground_truth(video), frames_in(video)
+    given = read_boxes(ground_truth, origin=0, findings=findings)
+    require(len(given) > 0, f"{ground_truth} has no first box. Restore it.")
+    boxes = np.full((max(len(frames), 1), 4), np.nan)
+    boxes[0] = given[0]
+    return join(video.name, video, frames, boxes, ground_truth, findings)
+
+
+def _read_track(video: Video, findings: Findings) -> list[Sequence]:
+    """Also masks frames of another size than the boxes were drawn at, and boxes off the frame."""
+    track = _read_labelled(video.labels, findings, keep_first=False)
+    sizes = [_size_of(track.path(frame)) for frame in range(len(track.files))]
+    # A copy that was resized as a whole may still state the original's size.
+    size = track.frame_size if track.frame_size in sizes else next(filter(None, sizes), None)
+    if size is None:
+        return [track]
+    usable = touches_frame(track.boxes, size) & [one in (size, None) for one in sizes]
+    return [replace(track, boxes=np.where(usable[:, None], track.boxes, np.nan))]
+
+
+def _size_of(path: Path) -> tuple[int, int] | None:
+    """From the header alone. None for a broken file, which is reported where it is decoded."""
+    with suppress(OSError, PIL.Image.DecompressionBombError), PIL.Image.open(path) as image:
+        return image.size
+    return None

@@ -1,0 +1,76 @@
+"""Reads a split's tracks once, and keeps them in the cache folder until its files change."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from sotlab.core import box_files
+from sotlab.core.digests import source_digest, text_digest
+from sotlab.core.errors import SotlabError
+from sotlab.core.findings import Findings
+from sotlab.core.progress import progress, refresh_seconds
+from sotlab.core.sequence import Sequence
+from sotlab.core.sequence_files import load_sequences, save_sequences
+
+
+class Video(NamedTuple):
+    name: str
+    labels: Path
+    """The folder of its annotations. A change to any file in it renews the index."""
+    frames: Path
+    """The folder of its frames. A file added, renamed or removed renews the index."""
+
+
+Reader = Callable[[Video, Findings], list[Sequence]]
+
+
+def index(
+    split: Path, videos: list[Video], read: Reader, cache_dir: str | None, findings: Findings
+) -> list[Sequence]:
+    if cache_dir is None or findings.keep_going:
+        return _read_all(split, videos, read, findings)
+    place = text_digest([read.__module__, str(split.absolute())])
+    path = Path(cache_dir).expanduser() / "index" / f"{place[:16]}.npz"
+    state = text_digest(_state(videos))
+    with suppress(SotlabError):  # A missing or damaged index is made again.
+        tracks, header = load_sequences(path)
+        if header["state"] == state:
+            return tracks
+    tracks = _read_all(split, videos, read, findings)
+    with suppress(OSError):  # A cache that cannot be written only costs time.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            save_sequences(path, tracks, {"state": state})
+    return tracks
+
+
+def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings) -> list[Sequence]:
+    tracks = []
+    # Shown from the start, since a first run on a large data set spends minutes here.
+    timing = {"delay": 0, "mininterval": min(refresh_seconds(), 2), "leave": True}
+    for video in progress(f"Indexing {split.name}", videos, unit="video", **timing):
+        with findings.noting():
+            tracks += read(video, findings)
+    return tracks
+
+
+def _state(videos: list[Video]) -> Iterator[str]:
+    """Changes with the readers' code and with any write to the files, without opening them."""
+    yield from map(source_digest, (__file__, box_files.__file__))
+    for video in progress("Looking for changes", videos, unit="video"):
+        yield f"{video} {_stamp(video.frames)}"
+        with os.scandir(video.labels) as entries:
+            yield from sorted(f"{entry.name} {_stamp(entry)}" for entry in entries)
+
+
+def _stamp(file: Path | os.DirEntry[str]) -> tuple[int, ...]:
+    try:
+        status = file.stat()
+    except OSError:  # The reader says what is missing.
+        return ()
+    # Archivers and `cp -p` restore the time of modification, but not that of the last change.
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

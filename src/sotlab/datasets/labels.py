@@ -1,0 +1,57 @@
+"""Joins a folder of frames to files that hold one label for each of them."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sotlab.core.boxes import Floats
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.files import read_text
+from sotlab.core.findings import Findings
+from sotlab.core.frames import numbered_files
+from sotlab.core.sequence import Sequence
+
+
+def frames_in(folder: Path) -> dict[int, str]:
+    """Empty for a copy that has the ground truth only."""
+    return numbered_files(folder) if folder.is_dir() else {}
+
+
+def join(
+    name: str,
+    folder: Path,
+    frames: dict[int, str],
+    boxes: Floats,
+    ground_truth: Path,
+    findings: Findings,
+) -> Sequence:
+    """Without frames, the rows are numbered from 1."""
+    if not frames:
+        require(len(boxes) > 0, f"{ground_truth} has no boxes. Restore it.")
+        return Sequence(name, folder, np.empty(0, np.str_), np.arange(len(boxes)) + 1, boxes)
+    if len(frames) != len(boxes):
+        findings.defect(
+            f"{ground_truth.parent} has {len(frames)} frames and {len(boxes)} rows in "
+            f"{ground_truth.name}. Each frame needs one row: restore what is missing."
+        )
+        # A check goes on to the frames, with no box that might belong to another one.
+        boxes = np.vstack([boxes[:1], np.full((len(frames), 4), np.nan)])[: len(frames)]
+    return Sequence(name, folder, np.array(list(frames.values())), np.array(list(frames)), boxes)
+
+
+def read_flags(path: Path, rows: int, findings: Findings) -> NDArray[np.float64] | None:
+    """One number a frame, on one line or many. None if a check has found the file unusable."""
+    with findings.noting():
+        require(path.is_file(), f"{path} is missing. Restore it from the data set's archive.")
+        try:
+            flags = np.array(re.findall(r"[^\s,;\"]+", read_text(path)), dtype=np.float64)
+        except ValueError as error:
+            raise SotlabError(f"{path} must hold one number a frame ({error}).") from error
+        require(
+            len(flags) == rows,
+            f"{path} has {len(flags)} labels for {rows} boxes. Restore the file that is short.",
+        )
+        return flags
+    return None

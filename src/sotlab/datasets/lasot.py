@@ -1,0 +1,96 @@
+"""LaSOT (Fan et al., 2019), in the layout of its archives."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from sotlab.core.box_files import read_boxes
+from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
+from sotlab.core.errors import require
+from sotlab.core.findings import STRICT, Findings
+from sotlab.core.sequence import Sequence
+from sotlab.core.settings import checked
+from sotlab.datasets.folders import child, existing_folder, find_marked, shipped_table
+from sotlab.datasets.index import Video, index
+from sotlab.datasets.labels import frames_in, join, read_flags
+from sotlab.datasets.selection import Targets, by_name, keep_listed, listed_names, select_targets
+from sotlab.datasets.tracks import HeldOutShare, holding_out
+
+_LAYOUT = (
+    "<category>/<category>-1/img/00000001.jpg, groundtruth.txt, full_occlusion.txt and "
+    "out_of_view.txt"
+)
+
+
+@checked
+def read_lasot_videos(
+    root: str | Path,
+    held_out: HeldOutShare = 0.02,
+    cache_dir: str | None = None,
+    findings: Findings = STRICT,
+) -> TrainingVideos:
+    """All videos but the test set's."""
+    folder, found = _find(root, "data.root", findings)
+    tested = _test_set(folder)
+    videos = [
+        Video(name, video, child(video, "img"))
+        for name, video in keep_listed(found, child(folder, "training_set.txt"), findings).items()
+        if name.lower() not in tested
+    ]
+    require(
+        bool(videos),
+        f"data.root={folder} has only videos of LaSOT's test set, which are never trained on. "
+        "Add the training videos.",
+    )
+    tracks = index(folder, videos, _read_video, cache_dir, findings)
+    return holding_out(tracks, held_out, folder, findings)
+
+
+@checked
+def read_lasot_benchmark(
+    root: str | Path, targets: Targets = None, findings: Findings = STRICT
+) -> Benchmark:
+    folder, found = _find(root, "benchmark.root", findings)
+    tested = _test_set(folder)
+    names = [name for name in found if name.lower() in tested]
+    require(bool(names), f"benchmark.root={folder} has no video of LaSOT's test set. Add them.")
+    names = select_targets(targets, names, f"the test set in {folder}")
+    videos = [Video(name, found[name], child(found[name], "img")) for name in names]
+    sequences = index(folder, videos, _read_video, None, findings)
+    count, whole = len(sequences), len(_official_test_set())
+    if not {name.lower() for name in names} <= _official_test_set():
+        return Benchmark("custom", f"videos of testing_set.txt ({count})", sequences, Rules.LASOT)
+    part = "" if count == whole else f" ({count} of {whole})"
+    return Benchmark("lasot", f"LaSOT test{part}", sequences, Rules.LASOT)
+
+
+@cache
+def _official_test_set() -> set[str]:
+    """The archives of single categories come without the list."""
+    rows = shipped_table("lasot_test_videos.csv")
+    return {f"{row['category']}-{one}".lower() for row in rows for one in row["videos"].split()}
+
+
+def _test_set(root: Path) -> set[str]:
+    path = child(root, "testing_set.txt")
+    return listed_names(path) if path.is_file() else _official_test_set()
+
+
+def _find(root: str | Path, setting: str, findings: Findings) -> tuple[Path, dict[str, Path]]:
+    """The archive of the test set has no folders for categories."""
+    folder = existing_folder(root, setting)
+    videos = find_marked(folder, lambda name: name in ("img", "groundtruth.txt"), depth=2)
+    require(bool(videos), f"{setting}={folder} has no LaSOT video. It must hold {_LAYOUT}.")
+    return folder, by_name(videos, findings)
+
+
+def _read_video(video: Video, findings: Findings) -> list[Sequence]:
+    ground_truth = child(video.labels, "groundtruth.txt")
+    require(ground_truth.is_file(), f"{ground_truth} is missing. Restore it, or remove the folder.")
+    boxes = read_boxes(ground_truth, findings=findings)
+    for file in ("full_occlusion.txt", "out_of_view.txt"):
+        absent = read_flags(child(video.labels, file), len(boxes), findings)
+        if absent is not None:
+            boxes[absent > 0] = np.nan
+    return [join(video.name, video.frames, frames_in(video.frames), boxes, ground_truth, findings)]

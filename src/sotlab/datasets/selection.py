@@ -1,0 +1,56 @@
+"""Choosing among a data set's videos by name."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from sotlab.core.errors import SotlabError, counted, listing, require, suggest
+from sotlab.core.files import read_text
+from sotlab.core.findings import Findings
+from sotlab.core.spelling import name_key
+
+Targets = list[str | int] | str | int | None
+
+
+def select_targets(targets: Targets, available: list[str], source: object) -> list[str]:
+    """Those of the available names that `benchmark.targets` asks for, in any spelling."""
+    if targets is None:
+        return available
+    wanted = [str(target) for target in np.atleast_1d(targets)]
+    require(bool(wanted), "benchmark.targets is empty. Name a target, or leave the setting out.")
+    by_key = {name_key(name): name for name in available}
+    chosen = set()
+    for target in wanted:
+        name = target if target in available else by_key.get(name_key(target))
+        if name is None:
+            raise SotlabError(
+                f"benchmark.targets: {source} has no target {target}. {suggest(target, available)}"
+            )
+        chosen.add(name)
+    return [name for name in available if name in chosen]
+
+
+def by_name(videos: Iterable[Path], findings: Findings) -> dict[str, Path]:
+    named: dict[str, Path] = {}
+    for video in videos:
+        if named.setdefault(video.name, video) != video:
+            findings.defect(f"{named[video.name]} and {video} have the same name. Rename one.")
+    return named
+
+
+def listed_names(path: Path) -> set[str]:
+    """The lower-case names in a data set's list of videos."""
+    return set(re.findall(r"[^\s,;\"]+", read_text(path).lower()))
+
+
+def keep_listed(videos: dict[str, Path], path: Path, findings: Findings) -> dict[str, Path]:
+    """The videos that a list names, or all of them if the data set came without it."""
+    if not path.is_file():
+        return videos
+    names = listed_names(path)
+    if absent := sorted(names - {name.lower() for name in videos}):
+        count = counted(len(absent), "video")
+        findings.notice(f"{path} lists {count} that cannot be found: {listing(absent)}.")
+    return {name: folder for name, folder in videos.items() if name.lower() in names}

@@ -1,0 +1,120 @@
+"""Brings evaluations onto the same targets, so that their scores can stand side by side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from sotlab.core.datasets import Benchmark
+from sotlab.core.errors import counted
+from sotlab.core.sequence import Sequence
+from sotlab.evaluation.protocols import Protocol
+from sotlab.evaluation.results import Evaluation
+
+
+@dataclass(frozen=True)
+class TrainingLog:
+    series: Mapping[str, Mapping[int, float]]
+    """Each logged value by epoch."""
+    best_epoch: int
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One tracker's evaluation, under the name that a reader sees."""
+
+    name: str
+    evaluation: Evaluation
+    fps: float | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """Where it came from."""
+    training: TrainingLog | None = None
+
+    def on(self, benchmark: Benchmark) -> Self:
+        """Only on the targets of `benchmark`, all of which it must have."""
+        runs = self.evaluation.runs
+        kept = [trajectory for target in benchmark.targets for trajectory in runs[target.name]]
+        return replace(self, evaluation=Evaluation(benchmark, kept, self.evaluation.protocol))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    benchmark: Benchmark
+    protocol: Protocol
+    entries: list[Entry]
+    left_out: dict[str, list[str]]
+    """For each tracker, its targets that some other tracker lacks."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.benchmark.label}, {self.protocol.upper()}"
+
+    @property
+    def headline(self) -> str:
+        """The score that ranks trackers: the benchmark's first."""
+        return next(iter(self.entries[0].evaluation.scores()))
+
+    def ranked(self) -> list[Entry]:
+        key = self.headline
+        return sorted(self.entries, key=lambda entry: -entry.evaluation.scores()[key])
+
+
+def compare(entries: list[Entry]) -> list[Comparison]:
+    """Entries of one protocol are compared if they have targets in common."""
+    groups: list[tuple[Benchmark, list[Entry]]] = []
+    for entry in entries:
+        own, protocol = entry.evaluation.benchmark, entry.evaluation.protocol
+        for index, (shared, members) in enumerate(groups):
+            if members[0].evaluation.protocol == protocol and (both := common_part(shared, own)):
+                groups[index] = (both, [*members, entry])
+                break
+        else:
+            groups.append((own, [entry]))
+    groups.sort(key=lambda group: ("ope", "tre", "sre").index(group[1][0].evaluation.protocol))
+    return [_comparison(*group) for group in groups]
+
+
+def common_part(first: Benchmark, second: Benchmark) -> Benchmark | None:
+    """The targets with the same name and ground truth in both, or None if there are none."""
+    others = (
+        {target.name: target for target in second.targets} if first.rules == second.rules else {}
+    )
+    targets = [
+        _with_frames(target, other)
+        for target in first.targets
+        if (other := others.get(target.name))
+        and np.array_equal(target.boxes, other.boxes, equal_nan=True)
+    ]
+    if not targets:
+        return None
+    for whole in (first, second):
+        if len(targets) == len(whole.targets):
+            tags = {target.name: target.attributes for target in whole.targets}
+            targets = [replace(target, attributes=tags[target.name]) for target in targets]
+            return replace(whole, targets=targets)
+    label = f"{first.label.partition(' (')[0]} ({counted(len(targets), 'target')} in common)"
+    return replace(first, label=label, targets=targets)
+
+
+def frames_at_hand(target: Sequence) -> bool:
+    return target.has_frames and target.path(0).is_file()
+
+
+def _with_frames(target: Sequence, other: Sequence) -> Sequence:
+    return (
+        target
+        if frames_at_hand(target)
+        else replace(target, folder=other.folder, files=other.files)
+    )
+
+
+def _comparison(shared: Benchmark, entries: list[Entry]) -> Comparison:
+    names = {target.name for target in shared.targets}
+    left_out = {one.name: [n for n in one.evaluation.runs if n not in names] for one in entries}
+    return Comparison(
+        benchmark=shared,
+        protocol=entries[0].evaluation.protocol,
+        entries=[entry.on(shared) for entry in entries],
+        left_out={name: targets for name, targets in left_out.items() if targets},
+    )

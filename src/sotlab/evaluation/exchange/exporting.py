@@ -1,0 +1,44 @@
+"""Writes OPE boxes as the got10k package and GOT-10k's server read them."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from sotlab.core.box_files import format_boxes
+from sotlab.core.datasets import Rules
+from sotlab.core.files import replacing, write_text
+from sotlab.evaluation.exchange.importing import UNSCORED_FIRST_ROWS
+from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.scores import as_scored
+
+SUBMISSION_FILE = "submission.zip"
+
+
+def export(folder: Path, evaluation: Evaluation) -> None:
+    if evaluation.protocol != "ope":
+        return
+    if evaluation.benchmark.name == "otb":
+        _write_otb_results(folder / "got10k", evaluation)
+    elif evaluation.benchmark.rules is Rules.GOT10K and evaluation.fps:
+        _write_submission(folder / SUBMISSION_FILE, evaluation)
+
+
+def _write_otb_results(folder: Path, evaluation: Evaluation) -> None:
+    for name, (trajectory,) in evaluation.runs.items():
+        # That package has no rule for failed boxes, and scores Tiger1 from its first image.
+        boxes = as_scored(trajectory.boxes, trajectory.run.sequence.boxes)
+        boxes = np.pad(boxes, ((UNSCORED_FIRST_ROWS.get(name, 0), 0), (0, 0)), mode="edge")
+        spelling = "Human4" if name == "Human4-2" else name.replace("-", ".")
+        write_text(folder / f"{spelling}.txt", format_boxes(boxes))
+
+
+def _write_submission(path: Path, evaluation: Evaluation) -> None:
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, runs in evaluation.runs.items():
+            for number, trajectory in enumerate(runs, start=1):
+                boxes = format_boxes(trajectory.boxes, origin=0)
+                archive.writestr(f"{name}/{name}_{number:03d}.txt", boxes)
+            seconds = np.column_stack([one.seconds for one in runs if one.seconds is not None])
+            rows = (",".join(f"{one:.8f}" for one in row) + "\n" for row in seconds)
+            archive.writestr(f"{name}/{name}_time.txt", "".join(rows))

@@ -1,0 +1,81 @@
+"""The runs in one target's result: a text file, a folder of them, or the OTB toolkit's .mat."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.io import loadmat
+
+from sotlab.core.box_files import read_boxes
+from sotlab.core.boxes import Floats, shifted
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.files import refuse_huge_file
+from sotlab.evaluation.exchange.matching import TEXT_SUFFIXES, is_side_file
+
+
+class StoredRun(NamedTuple):
+    source: str
+    """Where it came from, for messages."""
+    boxes: Floats
+    fps: float | None = None
+
+
+def read_runs(path: Path, origin: int) -> list[StoredRun]:
+    if path.is_dir():
+        return [StoredRun(str(file), read_boxes(file, origin)) for file in run_files(path)]
+    if path.suffix.lower() == ".mat":
+        return _read_mat(path, origin)
+    return [StoredRun(str(path), read_boxes(path, origin))]
+
+
+def run_files(folder: Path) -> list[Path]:
+    """Deer_001.txt, Deer_002.txt and so on, in numeric order."""
+    files = [
+        file
+        for file in map(Path, sorted(os.listdir(folder)))
+        if file.suffix.lower() in TEXT_SUFFIXES
+        and not file.name.startswith(".")
+        and not is_side_file(file.stem)
+    ]
+    require(bool(files), f"{folder} holds no text file of boxes. Restore them.")
+    files.sort(key=lambda file: [int(number) for number in re.findall(r"\d+", file.stem)])
+    return [folder / file for file in files]
+
+
+def _read_mat(path: Path, origin: int) -> list[StoredRun]:
+    refuse_huge_file(path)
+    try:
+        results = loadmat(path, simplify_cells=True, variable_names=["results"]).get("results")
+    except NotImplementedError as error:
+        raise SotlabError(
+            f"{path} is in MATLAB's format 7.3. Save it again with save(file, 'results', '-v7')."
+        ) from error
+    except Exception as error:  # loadmat has no error type of its own for a bad file.
+        raise SotlabError(f"{path} is damaged, or not a MATLAB file. Restore it.") from error
+    runs = results if isinstance(results, list) else [results]
+    require(
+        bool(runs) and all(isinstance(run, dict) and "res" in run for run in runs),
+        f"{path} lacks the toolkit's variable results, a cell of structs with boxes in res.",
+    )
+    sources = [f"{path}, run {number}" for number in range(1, len(runs) + 1)]
+    return [
+        _read_struct(run, source if len(runs) > 1 else str(path), origin)
+        for run, source in zip(runs, sources, strict=True)
+    ]
+
+
+def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredRun:
+    kind = str(run.get("type", "rect"))
+    require(kind == "rect", f"{source} holds results of type {kind}. Convert them to rect.")
+    values = np.atleast_2d(run["res"])
+    require(
+        values.dtype.kind in "iufc" and values.shape[1:] == (4,) and not np.isinf(values).any(),
+        f"{source}: res must be finite numbers, one x, y, w, h row a frame.",
+    )
+    # The toolkit takes a complex box for a failed one.
+    boxes = np.where(values.imag.any(axis=1, keepdims=True), np.nan, values.real.astype(float))
+    fps = run.get("fps")
+    known = isinstance(fps, int | float) and 0 < fps < np.inf
+    return StoredRun(source, shifted(boxes, -origin), fps if known else None)

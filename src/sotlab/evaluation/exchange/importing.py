@@ -1,0 +1,99 @@
+"""Fits a folder of anyone's results to the runs of a protocol."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sotlab.core.boxes import Floats, has_area, shifted
+from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.errors import SotlabError, counted, require
+from sotlab.core.progress import progress
+from sotlab.core.sequence import Sequence
+from sotlab.evaluation.exchange.formats import StoredRun, read_runs
+from sotlab.evaluation.exchange.matching import match_results
+from sotlab.evaluation.protocols import SRE_RUNS, TRE_RUNS, Protocol, Run, runs_of
+from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.scores import valid_truth
+
+UNSCORED_FIRST_ROWS = {"Tiger1": 5}
+"""Rows of OTB's ground truth that its toolkit skips and others keep."""
+
+_PROTOCOL_OF = {1: "ope", TRE_RUNS: "tre", SRE_RUNS: "sre"}
+_MAX_NAMED_FAULTS = 10
+
+
+def import_results(
+    folder: Path, benchmark: Benchmark, protocol: Protocol, tracker: str | None = None
+) -> Evaluation:
+    require(
+        not benchmark.withheld,
+        f"The ground truth of {benchmark.label} is withheld. Only its makers' server can score it.",
+    )
+    paths, rules = match_results(folder, benchmark, tracker), benchmark.rules
+    trajectories, faults = [], []
+    for target in progress("Reading results", benchmark.targets, unit="target"):
+        try:
+            trajectories += _fit_target(paths[target.name], target, protocol, rules)
+        except SotlabError as error:
+            faults.append(str(error))
+    if len(faults) > _MAX_NAMED_FAULTS:
+        faults[3:] = [f"{len(faults) - 3} more targets have such faults."]
+    require(not faults, "\n".join(faults))
+    return Evaluation(benchmark, trajectories, protocol)
+
+
+def repeated(run: Run, times: int) -> list[Run]:
+    """GOT-10k runs a random tracker three times, and pools them."""
+    return [replace(run, number=number, of=times) for number in range(times)]
+
+
+def _fit_target(path: Path, target: Sequence, protocol: Protocol, rules: Rules) -> list[Trajectory]:
+    require(
+        bool(has_area(target.boxes[0])),
+        f"{target.name} has no true box in its first frame, where trackers start. Add it.",
+    )
+    stored, runs = read_runs(path, rules.origin), runs_of(target, protocol, rules)
+    if protocol == "tre":
+        # Each run goes on to the end, so its length tells where it started.
+        stored.sort(key=lambda one: -len(one.boxes))
+    elif protocol == "ope" and rules is Rules.GOT10K and len(stored) not in (TRE_RUNS, SRE_RUNS):
+        runs = repeated(runs[0], len(stored))
+    elif protocol == "ope" and len(stored) == TRE_RUNS and len(stored[1].boxes) < len(target) - 1:
+        stored = stored[:1]  # The OTB toolkit takes the first run of TRE for OPE.
+    if len(stored) != len(runs):
+        fitting = _PROTOCOL_OF.get(len(stored))
+        remedy = f"Add benchmark.protocol={fitting}." if fitting else "Keep one file for each."
+        raise SotlabError(
+            f"{path} holds {counted(len(stored), 'run')}, and {protocol.upper()} has "
+            f"{len(runs)}. {remedy}"
+        )
+    return [_fit_run(one, run, rules) for one, run in zip(stored, runs, strict=True)]
+
+
+def _fit_run(stored: StoredRun, run: Run, rules: Rules) -> Trajectory:
+    boxes, truth, name = stored.boxes, run.sequence.boxes, run.sequence.name
+    if rules is Rules.OTB and len(boxes) == len(truth) + UNSCORED_FIRST_ROWS.get(name, 0):
+        boxes = boxes[-len(truth) :]
+    elif rules is Rules.LASOT and name == "monkey-17":
+        boxes = boxes[: len(truth)]  # Its end was cut after the first results were published.
+    elif 0 < len(boxes) < len(truth) and not valid_truth(truth[len(boxes) :], rules).any():
+        # No box could change the score of the frames that are missing.
+        boxes = np.pad(boxes, ((0, len(truth) - len(boxes)), (0, 0)), mode="edge")
+    require(
+        len(boxes) == len(truth),
+        f"{stored.source} has {len(boxes)} rows, and this run of {name} has {len(truth)} frames. "
+        "Restore the whole result, or leave the target out with benchmark.targets.",
+    )
+    require(
+        not _gives_corners(shifted(boxes[0], rules.origin), shifted(truth[0], rules.origin)),
+        f"{stored.source} starts with the true box as x1, y1, x2, y2. Convert it to x, y, w, h.",
+    )
+    return Trajectory(run, boxes, np.full(len(boxes), 1 / stored.fps) if stored.fps else None)
+
+
+def _gives_corners(first: Floats, truth: Floats) -> bool:
+    corners = np.append(truth[:2], truth[:2] + truth[2:])
+    # Near the frame's corner the two forms are too alike to tell from one of SRE's boxes.
+    distinct = (truth[:2] > 2 + truth[2:] / 4).any()
+    return bool(distinct and np.abs(first - corners).max() <= 1)

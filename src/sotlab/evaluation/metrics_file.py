@@ -1,0 +1,39 @@
+"""metrics.json: an evaluation's scores. It is written last, and so marks a finished run."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sotlab.core.files import read_json, write_json
+from sotlab.evaluation.results import Evaluation
+
+FORMAT_VERSION = 1
+METRICS_FILE = "metrics.json"
+
+
+def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, object]) -> None:
+    targets = {
+        name: {
+            **evaluation.scores([name]),
+            "success_curve": curves.success.tolist(),
+            "precision_curve": curves.precision.tolist(),
+            "normalised_precision_curve": curves.normalised_precision.tolist(),
+        }
+        for name, curves in evaluation.by_target.items()
+    }
+    content = {
+        "format_version": FORMAT_VERSION,
+        "benchmark": evaluation.benchmark.label,
+        "protocol": evaluation.protocol,
+        **evaluation.scores(),
+        "fps": evaluation.fps,
+        "intervals": {key: one.interval() for key, one in evaluation.per_target().items()},
+        **notes,
+        "attributes": {tag: evaluation.scores(some) for tag, some in evaluation.attributes.items()},
+        "targets": targets,
+    }
+    write_json(folder / METRICS_FILE, content)
+
+
+def read_metrics(folder: Path) -> dict[str, Any]:
+    return read_json(folder / METRICS_FILE, FORMAT_VERSION)

@@ -1,0 +1,76 @@
+"""What a page is made of. All text is plain, and is escaped where it is written."""
+
+from dataclasses import dataclass, field
+
+from sotlab.evaluation.statistics import Interval
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float | None
+    digits: int = 3
+    interval: Interval | None = None
+    best: bool = False
+    signed: bool = False
+
+    @property
+    def text(self) -> str:
+        return "n/a" if self.value is None else self._format(self.value)
+
+    @property
+    def interval_text(self) -> str:
+        return f"[{', '.join(map(self._format, self.interval))}]" if self.interval else ""
+
+    def _format(self, value: float) -> str:
+        return f"{value:{'+' if self.signed else ''}.{self.digits}f}"
+
+
+Cell = str | Number
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Of its files."""
+    caption: str
+    header: list[str]
+    rows: list[list[Cell]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [
+            any(isinstance(row[column], Number) for row in self.rows)
+            for column in range(len(self.header))
+        ]
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    description: str
+    data_url: str
+
+
+@dataclass(frozen=True)
+class Gallery:
+    pictures: list[Picture]
+    columns: int = 1
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    prominent: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list["Block"] = field(default_factory=list)
+    folded: bool | None = None
+    """Whether it starts closed. None for a section that cannot be closed."""
+    aside: str = ""
+
+
+Block = Text | Table | Gallery | Section

@@ -1,0 +1,37 @@
+"""A data set at a glance: the first, middle and last frame of its sequences, with their boxes."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sotlab.core.files import replacing
+from sotlab.core.sequence import Sequence
+from sotlab.report.figure_files import rasterise
+from sotlab.report.style import Pen, house_style, short
+from sotlab.report.tiles import Tile, draw_tiles, frame_tile
+
+MAX_SEQUENCES = 60
+
+_COLUMNS = 9
+_KEPT_WIDTH = 420
+_PEN = Pen("#00ff55")
+
+
+def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
+    """Of a large data set it shows an even draw."""
+    count = min(len(sequences), MAX_SEQUENCES)
+    shown = [sequences[step * len(sequences) // count] for step in range(count)]
+    tiles = [_tile(one, at) for one in shown for at in (0, len(one) // 2, len(one) - 1)]
+    with house_style(), replacing(path) as draft:
+        rasterise(draw_tiles(tiles, legend={}, columns=_COLUMNS)).save(draft, "png")
+
+
+def _tile(sequence: Sequence, at: int) -> Tile:
+    """Shrunk at once, since 180 frames of 4K video would fill the memory."""
+    caption = f"{short(sequence.name.rpartition('/')[2], 16)}, {sequence.frame_numbers[at]}"
+    image, caption, boxes = frame_tile(sequence, at, caption, [])
+    zoom = min(_KEPT_WIDTH / image.shape[1], 1)
+    size = np.maximum(np.array(image.shape[1::-1]) * zoom, 1).round().astype(int).tolist()
+    small = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return Tile(small, caption, [(box * zoom, _PEN) for box, _ in boxes])

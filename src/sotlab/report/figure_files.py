@@ -1,0 +1,61 @@
+"""Saves a figure as PDF and PNG, and packs it for the page."""
+
+import base64
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from sotlab.core.files import replacing
+from sotlab.report.blocks import Picture
+
+DPI = 160
+
+
+def file_name(*parts: str) -> str:
+    """Safe on any system, and in a LaTeX \\includegraphics."""
+    return re.sub(r"[\W_]+", "-", "-".join(part[:40] for part in parts)).strip("-").lower()
+
+
+def rasterise(figure: Figure) -> PIL.Image.Image:
+    figure.set_dpi(DPI)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
+    return PIL.Image.fromarray(pixels).convert("RGB")
+
+
+class FigureFiles:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._taken: set[str] = set()
+
+    def save(self, figure: Figure, name: str, description: str) -> Picture:
+        while name in self._taken:  # Two targets' names may differ only in what a file name drops.
+            name += "-again"
+        self._taken.add(name)
+        image = rasterise(figure)
+        with replacing(self.folder / f"{name}.png") as draft:
+            image.save(draft, "png", dpi=(DPI, DPI), compress_level=2)
+        has_photos = any(axes.images for axes in figure.axes)
+        with replacing(self.folder / f"{name}.pdf") as draft:
+            if has_photos:  # Matplotlib would store them without loss, at five times the size.
+                image.save(draft, "pdf", resolution=DPI, quality=92, subsampling=0, title=name)
+            else:
+                figure.savefig(draft, format="pdf", metadata={"CreationDate": None})
+        return Picture(name, description, _data_url(image, has_photos))
+
+
+def _data_url(image: PIL.Image.Image, has_photos: bool) -> str:
+    """Small enough that a page on a hundred targets can be sent by mail."""
+    packed = io.BytesIO()
+    if has_photos:
+        image.save(packed, "webp", quality=70, method=2)
+    else:
+        image.quantize(method=PIL.Image.Quantize.MAXCOVERAGE).save(packed, "png")
+    kind = "webp" if has_photos else "png"
+    return f"data:image/{kind};base64,{base64.b64encode(packed.getvalue()).decode()}"

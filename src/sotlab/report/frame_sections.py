@@ -1,0 +1,186 @@
+"""The parts of a page that follow trackers frame by frame, on each target's first run."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sotlab.core.boxes import Floats, box_around, centres
+from sotlab.core.errors import counted
+from sotlab.core.progress import progress
+from sotlab.core.sequence import Sequence
+from sotlab.evaluation.comparison import Comparison, frames_at_hand
+from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP, Failure, find_failures
+from sotlab.evaluation.results import Trajectory, key_frames
+from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
+from sotlab.report.blocks import Block, Cell, Gallery, Number, Section, Table, Text
+from sotlab.report.figure_files import FigureFiles, file_name
+from sotlab.report.plots import plot_frames
+from sotlab.report.style import DISTINCT_COLOURS, TRUTH, Pen, short
+from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles, frame_tile, response_tile
+
+_OPEN_TARGETS = 3
+_OPEN_TABLE_ROWS = 15
+_PICTURED_FAILURES = 3 * COLUMNS
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    """What each tracker did on one target."""
+
+    target: Sequence
+    """From the run's first frame."""
+    runs: dict[str, Trajectory]
+    measures: dict[str, FrameMeasures]
+
+    @cached_property
+    def failures(self) -> dict[str, list[Failure]]:
+        return {name: find_failures(one.overlap) for name, one in self.measures.items()}
+
+    @property
+    def mean_overlap(self) -> float:
+        return float(np.mean([np.nan_to_num(one.overlap) for one in self.measures.values()]))
+
+    def box(self, tracker: str, at: int) -> Floats:
+        return np.asarray(as_scored(self.runs[tracker].boxes[: at + 1], self.target.boxes)[at])
+
+
+@dataclass(frozen=True)
+class FrameSections:
+    comparison: Comparison
+    prefix: str
+    pens: Mapping[str, Pen]
+    figures: FigureFiles
+    max_targets: int
+
+    def blocks(self) -> list[Block]:
+        cases = [self._case(target) for target in self.comparison.benchmark.targets]
+        hardest = sorted(cases, key=lambda case: case.mean_overlap)[: self.max_targets]
+        sections = [
+            self._target_section(case, folded=rank >= _OPEN_TARGETS)
+            for rank, case in enumerate(progress("Drawing targets", hardest, unit="target"))
+        ]
+        guide = Text(self._guide(hardest, len(cases)))
+        return [self._failures(cases), Section("Frame by frame", [guide, *sections])]
+
+    @cached_property
+    def _drawn(self) -> list[str]:
+        return [entry.name for entry in self.comparison.entries][:DISTINCT_COLOURS]
+
+    def _case(self, target: Sequence) -> _Case:
+        runs = {one.name: one.evaluation.runs[target.name][0] for one in self.comparison.entries}
+        target = target[-len(next(iter(runs.values())).boxes) :]
+        rules = self.comparison.benchmark.rules
+        measures = {
+            name: frame_measures(run.boxes, target.boxes, rules) for name, run in runs.items()
+        }
+        return _Case(target, runs, measures)
+
+    def _guide(self, shown: list[_Case], targets: int) -> str:
+        sentences = [
+            "The hardest targets come first. A triangle marks where a tracker lost its target. "
+            "Centre errors are on a square-root scale."
+        ]
+        if self.comparison.protocol != "ope":
+            sentences.append("Each target's first run is shown.")
+        if len(shown) < targets:
+            sentences.append(f"report.max_targets keeps this to {len(shown)} of {targets}.")
+        if len(self._drawn) < len(self.comparison.entries):
+            sentences.append(f"Only the first {len(self._drawn)} trackers of runs= are drawn.")
+        if unseen := sum(not frames_at_hand(case.target) for case in shown):
+            sentences.append(
+                f"The frames of {counted(unseen, 'target')} were not at hand. To see boxes on "
+                "them, give task=report a benchmark= and a benchmark.root= that has the images."
+            )
+        return " ".join(sentences)
+
+    def _failures(self, cases: list[_Case]) -> Section:
+        trackers = [entry.name for entry in self.comparison.ranked()]
+        totals: list[list[Cell]] = []
+        for name in trackers:
+            of_targets = [case.failures[name] for case in cases]
+            counts = (
+                sum(not failures for failures in of_targets),
+                sum(bool(failures) and failures[-1].found_at is None for failures in of_targets),
+                sum(map(len, of_targets)),
+            )
+            totals.append([name, *(Number(count, digits=0) for count in counts)])
+        rows: list[list[Cell]] = [
+            [case.target.name, name, *_failure_cells(failure, case.target)]
+            for case in cases
+            for name in trackers
+            for failure in case.failures[name]
+        ]
+        rule = (
+            f"A target counts as lost when overlap stays under {LOST_OVERLAP} for {LOST_FRAMES} "
+            f"frames, or until the end. {self.comparison.title}."
+        )
+        header = ["Tracker", "Targets never lost", "Targets lost at the end", "Failures"]
+        blocks: list[Block] = [Table(f"{self.prefix}-failure-counts", rule, header, totals)]
+        if rows:
+            header = ["Target", "Tracker", "Lost at frame", "Found at frame", "Frames lost"]
+            every = Table(f"{self.prefix}-failures", rule, header, rows)
+            blocks.append(Section("Every failure", [every], folded=len(rows) > _OPEN_TABLE_ROWS))
+        return Section("Failures", blocks)
+
+    def _target_section(self, case: _Case, folded: bool) -> Section:
+        target = case.target
+        measures = {name: case.measures[name] for name in self._drawn}
+        traces = plot_frames(target.name, target.frame_numbers, measures, self.pens)
+        name = file_name(self.prefix, target.name, "frames")
+        picture = self.figures.save(traces, name, f"{target.name}: overlap and centre error")
+        blocks: list[Block] = [Gallery([picture])]
+        if frames_at_hand(target):
+            for kind, caption, tiles, trackers in self._sheets(case):
+                legend = {"ground truth": TRUTH} | {one: self.pens[one] for one in trackers}
+                name = file_name(self.prefix, target.name, kind)
+                picture = self.figures.save(draw_tiles(tiles, legend), name, caption)
+                blocks.append(Gallery([picture], caption=caption))
+        lost_by = sum(map(bool, case.failures.values()))
+        fate = f"lost by {lost_by} of {len(case.runs)}" if lost_by else "never lost"
+        return Section(target.name, blocks, folded, f"mean overlap {case.mean_overlap:.2f}, {fate}")
+
+    def _sheets(self, case: _Case) -> Iterator[tuple[str, str, list[Tile], list[str]]]:
+        """Each with the end of its file's name, a caption, and the trackers on it."""
+        tiles = [self._tile(case, at, self._drawn) for at in key_frames(len(case.target))]
+        yield "key-frames", "Key frames", tiles, self._drawn
+
+        # Every tracker's first failure has a place before anyone's second.
+        failures = sorted(
+            (rank, failure.lost_at, name)
+            for name in self._drawn
+            for rank, failure in enumerate(case.failures[name])
+        )[:_PICTURED_FAILURES]
+        if failures:
+            moments = sorted((at, name) for _, at, name in failures)
+            tiles = [self._tile(case, at, [name], f"{short(name, 20)}, ") for at, name in moments]
+            losers = [name for name in self._drawn if case.failures[name]]
+            yield "failures", "Where the target was lost", list(map(close_up, tiles)), losers
+
+        for name in self._drawn:
+            if responses := case.runs[name].responses:
+                first = next(iter(responses.values()))
+                start = first._replace(
+                    region=box_around(centres(case.target.boxes[0]), first.region[2:])
+                )
+                tiles = [response_tile(self._tile(case, 0, []), start, first=True)]
+                tiles += [
+                    response_tile(self._tile(case, at, [name]), response)
+                    for at, response in responses.items()
+                ]
+                caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
+                yield f"responses-{name}", caption, tiles, [name]
+
+    def _tile(self, case: _Case, at: int, trackers: list[str], lead: str = "") -> Tile:
+        boxes = [(case.box(name, at), self.pens[name]) for name in reversed(trackers)]
+        caption = f"{lead}frame {case.target.frame_numbers[at]}"
+        return frame_tile(case.target, at, caption, boxes if at else [])
+
+
+def _failure_cells(failure: Failure, target: Sequence) -> list[Cell]:
+    def frame(at: int) -> Number:
+        return Number(int(target.frame_numbers[at]), digits=0)
+
+    found = "never" if failure.found_at is None else frame(failure.found_at)
+    return [frame(failure.lost_at), found, Number(failure.frames, digits=0)]

@@ -1,0 +1,113 @@
+"""report.html, one page that needs no other file, and its figures and tables as files."""
+
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sotlab.core.files import write_text
+from sotlab.evaluation.comparison import Comparison, Entry
+from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
+from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
+from sotlab.report.figure_files import FigureFiles, file_name
+from sotlab.report.frame_sections import FrameSections
+from sotlab.report.plots import plot_training
+from sotlab.report.score_sections import ScoreSections
+from sotlab.report.style import DISTINCT_COLOURS, house_style, pens_for
+from sotlab.report.table_files import write_table
+
+PAGE_FILE = "report.html"
+
+_METHOD = (
+    "Success is the share of frames whose overlap (IoU) with the true box is above a threshold, "
+    "and its AUC the mean over 21 thresholds, so a perfect tracker scores 0.952. Precision is the "
+    "share whose centre error is at most 20 pixels, and normalised precision at most 0.2 of the "
+    "target's size. Targets weigh the same, except in GOT-10k's AO and SR, which pool frames.",
+    f"Intervals come from {RESAMPLES:,} resamples of the targets, where there are at least "
+    f"{FEWEST_TARGETS}, and differences are paired by target. They show how a score would vary on "
+    "other videos of this kind. They do not cover training seeds, and are not corrected for the "
+    "number of comparisons. Speeds are each run's own, on its own hardware and all its targets.",
+)
+
+
+def write_report(folder: Path, comparisons: list[Comparison], max_targets: int) -> Path:
+    entries = [entry for comparison in comparisons for entry in comparison.entries]
+    figures = FigureFiles(folder / "report/figures")
+    with house_style():
+        sections = [
+            *_comparison_sections(comparisons, figures, max_targets),
+            *_training_sections(entries, figures),
+            Section("Sources and method", [_sources(entries), *map(Text, _METHOD)]),
+        ]
+    for table in _tables_in(list(sections)):
+        write_table(folder / "report/tables", table)
+    write_text(folder / PAGE_FILE, _render(_title(comparisons), sections))
+    return folder / PAGE_FILE
+
+
+def _title(comparisons: list[Comparison]) -> str:
+    names = list(dict.fromkeys(entry.name for one in comparisons for entry in one.entries))
+    trackers = " and ".join(names) if len(names) <= 2 else f"{len(names)} trackers"
+    benchmarks = {comparison.benchmark.label for comparison in comparisons}
+    return f"{trackers} on {benchmarks.pop()}" if len(benchmarks) == 1 else trackers
+
+
+def _comparison_sections(
+    comparisons: list[Comparison], figures: FigureFiles, max_targets: int
+) -> Iterator[Section]:
+    pens = pens_for(entry.name for comparison in comparisons for entry in comparison.entries)
+    protocols = [comparison.protocol for comparison in comparisons]
+    for index, comparison in enumerate(comparisons):
+        protocol = comparison.protocol
+        prefix = protocol + (str(index + 1) if protocols.count(protocol) > 1 else "")
+        blocks = ScoreSections(comparison, prefix, pens, figures).blocks()
+        # TRE's and SRE's first runs would only repeat what OPE shows.
+        if protocol == protocols[0]:
+            blocks += FrameSections(comparison, prefix, pens, figures, max_targets).blocks()
+        yield Section(comparison.title, blocks)
+
+
+def _training_sections(entries: list[Entry], figures: FigureFiles) -> Iterator[Section]:
+    logs = {entry.name: entry.training for entry in entries if entry.training}
+    blocks: list[Block] = [
+        Text(
+            "The scores on this page are those of best.ckpt, the epoch that tracked held-out "
+            "training videos best. The benchmark played no part in that choice."
+        )
+    ]
+    for name, log in list(logs.items())[:DISTINCT_COLOURS]:
+        picture = figures.save(plot_training(log), file_name("training", name), "Training")
+        blocks.append(Gallery([picture], caption=f"{name}: best.ckpt is epoch {log.best_epoch}"))
+    if logs:
+        yield Section("Training", blocks)
+
+
+def _sources(entries: list[Entry]) -> Table:
+    keys = list(dict.fromkeys(key for entry in entries for key in entry.facts))
+    rows: list[list[Cell]] = [
+        [one.name, one.evaluation.protocol.upper(), *(one.facts.get(key, "") for key in keys)]
+        for one in entries
+    ]
+    return Table("sources", "Where each result came from.", ["Tracker", "Protocol", *keys], rows)
+
+
+def _tables_in(blocks: list[Block]) -> Iterator[Table]:
+    for block in blocks:
+        if isinstance(block, Table):
+            yield block
+        elif isinstance(block, Section):
+            yield from _tables_in(block.blocks)
+
+
+def _render(title: str, sections: list[Section]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    template = environment.get_template("page.html")
+    return template.render(title=title, sections=sections, version=metadata.version("sotlab"))

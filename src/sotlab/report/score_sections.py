@@ -1,0 +1,108 @@
+"""The parts of a page that give a comparison's scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sotlab.core.errors import counted, listing
+from sotlab.evaluation.comparison import Comparison
+from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
+from sotlab.report.figure_files import FigureFiles, file_name
+from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
+from sotlab.report.score_tables import (
+    attribute_table,
+    behind_leader,
+    estimate,
+    overall_table,
+    target_tables,
+)
+from sotlab.report.style import Pen
+from sotlab.report.vocabulary import PROTOCOLS, SCORES, attribute_title
+
+_OPEN_TABLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class ScoreSections:
+    comparison: Comparison
+    prefix: str
+    """Starts the names of its files."""
+    pens: Mapping[str, Pen]
+    figures: FigureFiles
+
+    def blocks(self) -> list[Block]:
+        comparison = self.comparison
+        plots = [self._plot(kind) for kind in (SUCCESS, PRECISION, NORMALISED_PRECISION)]
+        return [
+            Text(verdict(comparison), prominent=True),
+            Text(self._scope()),
+            overall_table(comparison, self.prefix),
+            Gallery(plots, columns=3),
+            *self._attributes(),
+            self._targets(),
+        ]
+
+    def _scope(self) -> str:
+        targets = self.comparison.benchmark.targets
+        frames = counted(sum(map(len, targets)), "frame")
+        sentences = [
+            f"{counted(len(targets), 'target')}, {frames}.",
+            PROTOCOLS[self.comparison.protocol],
+        ]
+        if left_out := self.comparison.left_out:
+            counts = listing(f"{len(lost)} of {name}'s" for name, lost in left_out.items())
+            sentences.append(
+                "Trackers are compared only on targets that all of them have, with the same ground "
+                f"truth. That leaves out {counts}."
+            )
+        return " ".join(sentences)
+
+    def _attributes(self) -> list[Block]:
+        tags = self.comparison.entries[0].evaluation.attributes
+        if not tags:
+            return []
+
+        def by(kind: CurveKind) -> list[Block]:
+            plots = [self._plot(kind, tag, targets) for tag, targets in tags.items()]
+            return [attribute_table(self.comparison, kind.score, self.prefix), Gallery(plots, 3)]
+
+        precision = Section("Precision by attribute", by(PRECISION), folded=True)
+        return [Section("By attribute", [*by(SUCCESS), precision])]
+
+    def _targets(self) -> Section:
+        tables = target_tables(self.comparison, self.prefix)
+        blocks: list[Block] = [
+            table
+            if index == 0 and len(table.rows) <= _OPEN_TABLE_ROWS
+            else Section(table.caption.partition(". ")[0], [table], folded=True)
+            for index, table in enumerate(tables)
+        ]
+        return Section("By target", blocks)
+
+    def _plot(self, kind: CurveKind, tag: str = "", targets: list[str] | None = None) -> Picture:
+        comparison = self.comparison
+        title = f"{kind.title}: {comparison.title}"
+        if targets:
+            count = counted(len(targets), "target")
+            title = f"{attribute_title(tag)}, {count}, {comparison.protocol.upper()}"
+        figure = plot_curves(kind, title, comparison.entries, self.pens, targets)
+        return self.figures.save(figure, file_name(self.prefix, kind.field, tag), title)
+
+
+def verdict(comparison: Comparison) -> str:
+    leader, *others = comparison.ranked()
+    key = comparison.headline
+    score = estimate(leader.evaluation.per_target()[key], key)
+    interval = " (95% interval {:.3f} to {:.3f})".format(*score.interval) if score.interval else ""
+    title = SCORES[key].title.replace("Success", "success")
+    sentences = [
+        f"{leader.name} {'leads with' if others else 'has'} {title} {score.text}{interval}."
+    ]
+    if not score.interval:
+        return f"{sentences[0]} There are too few targets to say how sure that is."
+    gaps = {entry.name: behind_leader(entry, comparison).interval for entry in others}
+    beaten = [name for name, gap in gaps.items() if gap and gap[1] < 0]
+    if beaten:
+        sentences.append(f"It is ahead of {listing(beaten)}.")
+    if level := [name for name in gaps if name not in beaten]:
+        sentences.append(f"These targets cannot tell it from {listing(level)}.")
+    return " ".join(sentences)

@@ -1,0 +1,80 @@
+"""A comparison's scores as tables: overall, by attribute and by target."""
+
+from dataclasses import replace
+
+from sotlab.evaluation.comparison import Comparison, Entry
+from sotlab.evaluation.statistics import PerTarget
+from sotlab.report.blocks import Cell, Number, Table
+from sotlab.report.figure_files import file_name
+from sotlab.report.vocabulary import SCORES, attribute_title
+
+
+def estimate(scores: PerTarget, key: str) -> Number:
+    return Number(scores.mean(), SCORES[key].digits, scores.interval())
+
+
+def behind_leader(entry: Entry, comparison: Comparison) -> Number:
+    key, leader = comparison.headline, comparison.ranked()[0]
+    difference = entry.evaluation.per_target()[key].minus(leader.evaluation.per_target()[key])
+    return replace(estimate(difference, key), signed=True)
+
+
+def overall_table(comparison: Comparison, prefix: str) -> Table:
+    entries = comparison.ranked()
+    columns: dict[str, list[Cell]] = {"Tracker": [entry.name for entry in entries]}
+    for key in entries[0].evaluation.scores():
+        columns[SCORES[key].title] = _across(entries, key, targets=None)
+        if key == comparison.headline and len(entries) > 1:
+            columns["Behind the first"] = ["", *(behind_leader(e, comparison) for e in entries[1:])]
+    if any(entry.fps for entry in entries):
+        columns["fps"] = [Number(entry.fps, digits=1) for entry in entries]
+    caption = f"{comparison.title}. In brackets: 95% bootstrap intervals over targets."
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table(f"{prefix}-scores", caption, list(columns), rows)
+
+
+def attribute_table(comparison: Comparison, key: str, prefix: str) -> Table:
+    entries = comparison.ranked()
+    rows: list[list[Cell]] = [
+        [attribute_title(tag), Number(len(targets), digits=0), *_across(entries, key, targets)]
+        for tag, targets in entries[0].evaluation.attributes.items()
+    ]
+    return Table(
+        file_name(prefix, "attributes", key),
+        f"{SCORES[key].title} by attribute, with 95% intervals. {comparison.title}.",
+        ["Attribute", "Targets", *(entry.name for entry in entries)],
+        rows,
+    )
+
+
+def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
+    """One table for one tracker; for several, a table for each score."""
+    entries = comparison.ranked()
+    keys, targets = list(entries[0].evaluation.scores()), comparison.benchmark.targets
+
+    def table(name: str, subject: str, header: list[str], shown: list[str]) -> Table:
+        rows: list[list[Cell]] = [
+            [
+                target.name,
+                Number(len(target), digits=0),
+                *(cell for key in shown for cell in _across(entries, key, [target.name])),
+            ]
+            for target in targets
+        ]
+        caption = f"{subject} by target. {comparison.title}."
+        return Table(
+            file_name(prefix, "targets", name), caption, ["Target", "Frames", *header], rows
+        )
+
+    if len(entries) == 1:
+        return [table("", "Scores", [SCORES[key].title for key in keys], keys)]
+    names = [entry.name for entry in entries]
+    return [table(key, SCORES[key].title, names, [key]) for key in keys]
+
+
+def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Cell]:
+    """One score of each tracker, with the best of several marked."""
+    numbers = [estimate(entry.evaluation.per_target(targets)[key], key) for entry in entries]
+    choose = max if SCORES[key].higher_is_better else min
+    best = choose(numbers, key=lambda number: number.value or 0).text
+    return [replace(one, best=len(numbers) > 1 and one.text == best) for one in numbers]

@@ -1,0 +1,72 @@
+"""How figures look, and each tracker's colour throughout a report."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.font_manager import get_font_names
+
+INK = "#1f2933"
+GREY = "#7b8794"
+
+_COLOURS = (
+    *("#e6194b", "#1f78ff", "#17a34a", "#ff9500", "#a445ed"),
+    *("#00b8c4", "#9a6324", "#a3b300", "#f545c0", "#5b6b8c"),
+)
+_DASHES = ("-", "--", "-.", ":")
+# Matplotlib's own font has no Chinese, Japanese or Korean.
+_WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
+_LONGEST_LABEL = 36
+
+DISTINCT_COLOURS = len(_COLOURS)
+
+
+class Pen(NamedTuple):
+    colour: str
+    dash: Any = "-"
+
+
+TRUTH = Pen("white", "--")
+
+
+def pens_for(names: Iterable[str]) -> dict[str, Pen]:
+    return {
+        name: Pen(_COLOURS[index % len(_COLOURS)], _DASHES[index // len(_COLOURS) % len(_DASHES)])
+        for index, name in enumerate(dict.fromkeys(names))
+    }
+
+
+def short(name: str, length: int = _LONGEST_LABEL) -> str:
+    """Cut in the middle, since runs often differ only at the end of their names."""
+    half = length // 2
+    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # It narrates every PDF.
+    installed = set(get_font_names())
+    settings = {
+        "text.parse_math": False,  # A name with dollar signs stays text.
+        "font.family": ["DejaVu Sans", *(font for font in _WIDER_FONTS if font in installed)],
+        "font.size": 8.5,
+        "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+        "text.color": INK,
+        "axes.edgecolor": GREY,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 9.5,
+        "axes.grid": True,
+        "grid.color": "#e9edf1",
+        "legend.fontsize": 7.5,
+        "legend.framealpha": 0.85,
+        "legend.edgecolor": "none",
+        "legend.labelspacing": 0.3,
+        "lines.linewidth": 1.6,
+    }
+    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        yield

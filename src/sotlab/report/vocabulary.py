@@ -1,0 +1,45 @@
+"""What scores and attributes are called where people read them."""
+
+from typing import NamedTuple
+
+
+class ScoreName(NamedTuple):
+    title: str
+    digits: int = 3
+    higher_is_better: bool = True
+
+
+SCORES = {
+    "ao": ScoreName("AO"),
+    "sr_50": ScoreName("SR at 0.5"),
+    "sr_75": ScoreName("SR at 0.75"),
+    "success_auc": ScoreName("Success AUC"),
+    "precision_20px": ScoreName("Precision at 20 px"),
+    "success_rate_50": ScoreName("Success rate at 0.5"),
+    "normalised_precision": ScoreName("Normalised precision"),
+    "centre_error": ScoreName("Centre error in px", digits=1, higher_is_better=False),
+}
+
+_ATTRIBUTES = {
+    "BC": "Background clutter",
+    "DEF": "Deformation",
+    "FM": "Fast motion",
+    "IPR": "In-plane rotation",
+    "IV": "Illumination variation",
+    "LR": "Low resolution",
+    "MB": "Motion blur",
+    "OCC": "Occlusion",
+    "OPR": "Out-of-plane rotation",
+    "OV": "Out of view",
+    "SV": "Scale variation",
+}
+
+PROTOCOLS = {
+    "ope": "One run a target, from its first frame and its true box.",
+    "tre": "Twenty runs a target, from starts spread over its length. Their frames are pooled.",
+    "sre": "Twelve runs a target, from shifted and scaled first boxes. Their frames are pooled.",
+}
+
+
+def attribute_title(tag: str) -> str:
+    return f"{_ATTRIBUTES[tag]} ({tag})" if tag in _ATTRIBUTES else tag

@@ -1,0 +1,24 @@
+"""Opens the training videos that a job names, without PyTorch."""
+
+from sotlab.core.datasets import TrainingVideos
+from sotlab.core.findings import STRICT, Findings
+from sotlab.tasks.job import Job
+from sotlab.tasks.parts import Settings
+
+_LOADER_SETTINGS = (
+    "pairs_per_epoch",
+    "batch_size",
+    "max_frame_gap",
+    "max_videos",
+    "max_val_videos",
+    "max_val_frames",
+    "val_starts",
+    "workers",
+    "cache_mb",
+)
+
+
+def read_videos(job: Job, findings: Findings = STRICT) -> tuple[TrainingVideos, Settings]:
+    """The videos, and the settings of the loader that draws from them."""
+    reader, loader = job.part("data").split(*_LOADER_SETTINGS)
+    return reader.build(cache_dir=job.config.cache_dir, findings=findings), loader

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from sotlab import SotlabError
+from sotlab.datasets.lasot import read_lasot_benchmark, read_lasot_videos
+from tests.support import write_lasot
+
+
+def names(sequences):
+    return [sequence.name for sequence in sequences]
+
+
+@pytest.fixture
+def root(tmp_path):
+    for number in (1, 2, 3):
+        write_lasot(tmp_path, f"airplane/airplane-{number}", (0, 1, 0, 0), (0, 0, 1, 0))
+    return tmp_path
+
+
+def test_test_videos_are_never_trained_on_even_without_the_lists(root):
+    videos, benchmark = read_lasot_videos(root), read_lasot_benchmark(root)
+    assert (names(videos.train), names(videos.val)) == (["airplane-2"], ["airplane-3"])
+    assert (names(benchmark.targets), benchmark.label) == (["airplane-1"], "LaSOT test (1 of 280)")
+
+
+def test_absent_frames_have_no_box(root):
+    (target,), videos = read_lasot_benchmark(root).targets, read_lasot_videos(root)
+    assert target.boxes[0].tolist() == [9, 10, 20, 16]
+    assert np.isnan(target.boxes[:, 0]).tolist() == [False, True, True, False]
+    assert (videos.train[0].frame_numbers.tolist(), videos.masked_frames) == ([1, 4], 4)
+
+
+def test_another_test_list_is_followed_but_not_called_lasot(root):
+    (root / "testing_set.txt").write_text("airplane-2\n")
+    videos, benchmark = read_lasot_videos(root), read_lasot_benchmark(root)
+    assert names(videos.train + videos.val) == ["airplane-1", "airplane-3"]
+    assert names(benchmark.targets) == ["airplane-2"]
+    assert "lasot" not in (benchmark.name + benchmark.label).lower()
+
+
+def test_the_test_archive_has_no_categories_and_nothing_to_train_on(tmp_path):
+    write_lasot(tmp_path, "airplane-9")
+    assert names(read_lasot_benchmark(tmp_path).targets) == ["airplane-9"]
+    with pytest.raises(SotlabError, match="only videos of LaSOT's test set"):
+        read_lasot_videos(tmp_path)

@@ -1,0 +1,123 @@
+import shutil
+import sys
+
+import pytest
+import torch
+from filelock import FileLock
+
+from sotlab.methods.siamfc.tracker import SiamFCTracker
+from tests.support import NO_REPORT, NO_WANDB, read_json, write_otb
+
+PLUG_IN = """
+import numpy as np
+from sotlab import Estimate, Tracker
+
+class Still(Tracker):
+    def __init__(self, weights):
+        self.response = weights
+
+    def init(self, image, box):
+        self.box = np.array(box)
+
+    def update(self, image):
+        return Estimate(self.box, 1.0)
+"""
+
+
+@pytest.fixture
+def evaluate(sotlab, trained, tmp_path):
+    shutil.copy(trained / "checkpoints/best.ckpt", tmp_path / "a.ckpt")
+    for video in "ABC":
+        write_otb(tmp_path / "otb", video)
+    usual = ["task=evaluate", "benchmark=otb", "benchmark.root=otb", NO_WANDB, NO_REPORT]
+    return lambda *more: sotlab(*usual, "checkpoint=a.ckpt", "output_dir=run", *more)
+
+
+@pytest.fixture
+def starts(evaluate, monkeypatch):
+    """Counts the tracker's starts. The run that it leaves behind was stopped at its third."""
+    seen, start = [], SiamFCTracker.start
+
+    def counting(*given):
+        seen.append(given)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+        return start(*given)
+
+    monkeypatch.setattr(SiamFCTracker, "start", counting)
+    stopped = evaluate()
+    assert stopped.code == 130
+    assert "repeat the command with output_dir=" in stopped.err
+    return seen
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("[!.]*") if file.is_file()}
+
+
+def test_the_same_command_tracks_only_what_is_left(evaluate, starts, tmp_path):
+    (tmp_path / "a.ckpt").rename(tmp_path / "moved.ckpt")
+    assert "2 of 3" in evaluate("checkpoint=moved.ckpt").succeeded().out
+    assert len(starts) == 3 + 1
+    assert len(read_json(tmp_path / "run/run.json")["resumed"]) == 1
+
+    evaluate("checkpoint=moved.ckpt", "output_dir=straight").succeeded()
+    resumed, straight = (read_json(tmp_path / one / "metrics.json") for one in ("run", "straight"))
+    assert resumed["targets"] == straight["targets"]
+    assert resumed["fps"] > 0
+
+
+def test_a_finished_evaluation_is_shown_again_and_left_alone(evaluate, tmp_path):
+    first = evaluate().succeeded()
+    before = contents(tmp_path / "run")
+    assert evaluate().succeeded().out.endswith(first.out)
+    assert contents(tmp_path / "run") == before
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("tracker.window_weight=0.5", "tracker.window_weight (0.3, now 0.5)"),
+        ("seed=1", "seed (0, now 1)"),
+        ("runtime=plain", "runtime.fold_batch_norm"),
+        ("benchmark.protocol=sre", "benchmark.protocol (ope, now sre)"),
+        ("benchmark.targets=[A,C]", "the benchmark's targets"),
+    ],
+)
+def test_other_settings_never_get_the_boxes(evaluate, starts, tmp_path, change, named):
+    before = contents(tmp_path / "run")
+    evaluate(change).refused(named, "another output_dir")
+    assert contents(tmp_path / "run") == before
+
+
+def test_other_weights_under_the_same_name_never_get_the_boxes(evaluate, starts, tmp_path):
+    checkpoint = torch.load(tmp_path / "a.ckpt", weights_only=True)
+    checkpoint["state_dict"]["network.bias"] += 1
+    torch.save(checkpoint, tmp_path / "a.ckpt")
+    evaluate().refused("differs in the checkpoint.")
+
+
+def test_changed_ground_truth_never_gets_the_boxes(evaluate, starts, tmp_path):
+    (tmp_path / "otb/A/groundtruth_rect.txt").write_text("12,11,20,16\n" * 4)
+    evaluate().refused("the benchmark's targets")
+
+
+@pytest.mark.parametrize(
+    ("file", "named"), [("own.pt", "the file in tracker.weights"), ("still.py", "the code of")]
+)
+def test_a_plug_ins_own_weights_and_code_count(evaluate, tmp_path, monkeypatch, file, named):
+    (tmp_path / "mine/tracker").mkdir(parents=True)
+    (tmp_path / "mine/tracker/still.yaml").write_text("_target_: still.Still\nweights: own.pt")
+    (tmp_path / "still.py").write_text(PLUG_IN)
+    (tmp_path / "own.pt").write_text("weights")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "still", raising=False)
+    settings = ["checkpoint=null", "tracker=still", "--config-dir", "mine"]
+    evaluate(*settings).succeeded()
+    (tmp_path / file).write_text(PLUG_IN + "# Changed.")
+    evaluate(*settings).refused(named)
+
+
+def test_two_processes_cannot_resume_at_once(evaluate, starts, tmp_path):
+    with FileLock(tmp_path / "run/.lock"):
+        evaluate().refused("Another run is writing")
