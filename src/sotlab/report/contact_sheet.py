@@ -11,7 +11,7 @@ from sotlab.report.figure_files import rasterise
 from sotlab.report.style import Pen, house_style, short
 from sotlab.report.tiles import Tile, draw_tiles, frame_tile
 
-MAX_SEQUENCES = 60
+MAX_SEQUENCES = 100
 
 _COLUMNS = 9
 _KEPT_WIDTH = 420
@@ -28,7 +28,7 @@ def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
 
 
 def _tile(sequence: Sequence, at: int) -> Tile:
-    """Shrunk at once, since 180 frames of 4K video would fill the memory."""
+    """Shrunk at once, since 300 frames of 4K video would fill the memory."""
     caption = f"{short(sequence.name.rpartition('/')[2], 16)}, {sequence.frame_numbers[at]}"
     image, caption, boxes = frame_tile(sequence, at, caption, [])
     zoom = min(_KEPT_WIDTH / image.shape[1], 1)
