@@ -43,3 +43,9 @@ def test_the_test_archive_has_no_categories_and_nothing_to_train_on(tmp_path):
     assert names(read_lasot_benchmark(tmp_path).targets) == ["airplane-9"]
     with pytest.raises(SotlabError, match="only videos of LaSOT's test set"):
         read_lasot_videos(tmp_path)
+
+
+def test_an_emptied_test_list_does_not_free_the_test_videos_for_training(root):
+    (root / "testing_set.txt").touch()
+    with pytest.raises(SotlabError, match="names no video"):
+        read_lasot_videos(root)

@@ -42,7 +42,9 @@ def by_name(videos: Iterable[Path], findings: Findings) -> dict[str, Path]:
 
 def listed_names(path: Path) -> set[str]:
     """The lower-case names in a data set's list of videos."""
-    return set(re.findall(r"[^\s,;\"]+", read_text(path).lower()))
+    names = set(re.findall(r"[^\s,;\"]+", read_text(path).lower()))
+    require(bool(names), f"{path} names no video. Restore it, or remove it.")
+    return names
 
 
 def keep_listed(videos: dict[str, Path], path: Path, findings: Findings) -> dict[str, Path]:
