@@ -4,6 +4,7 @@ defaults:
   - data: generated
   - benchmark: generated
   - augment: siamfc
+  - vae: paper
   - model: siamfc
   - network: siamfc
   - backbone: alexnet
@@ -33,6 +34,11 @@ data:
   val_starts: 3 # Of each held-out track, forwards and again backwards.
   workers: 0
   cache_mb: 0 # Of decoded frames, in each worker.
+
+augment:
+  ratio: 0 # Generated positives to each real one. At 0 no VAE is trained.
+  positives: vae # Or blur: the control, which pastes back the real target, blurred.
+  control_blur: 3.0 # Its Gaussian's sigma, in pixels of the 64x64 patch.
 
 benchmark:
   protocol: ope # Or tre, with 20 starts in time, or sre, with 12 first boxes.

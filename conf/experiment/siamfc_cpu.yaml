@@ -3,6 +3,7 @@
 defaults:
   - override /backbone: slim
   - override /augment: strong
+  - override /vae: small
   - override /optimizer: muon
   - override /schedule: cosine
 

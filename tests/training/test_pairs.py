@@ -11,8 +11,9 @@ from sotlab.core.datasets import TrainingVideos
 from sotlab.core.pairs import PairGeometry
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.collage import Cutout
+from sotlab.training.held_out import draw_videos
 from sotlab.training.pairs import PairDataset, pick_frames
-from sotlab.training.video_data import VideoDataModule, draw_videos
+from sotlab.training.video_data import VideoDataModule
 from tests.support import cut_in_half, smooth_noise, write_sequence
 
 GEOMETRY = PairGeometry(63, 127, 0.5)

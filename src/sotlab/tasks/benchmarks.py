@@ -8,6 +8,7 @@ from sotlab.core.settings import checked
 from sotlab.evaluation.protocols import Protocol
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import Settings, configure
+from sotlab.tasks.videos import read_videos
 
 
 class ChosenBenchmark(NamedTuple):
@@ -17,11 +18,17 @@ class ChosenBenchmark(NamedTuple):
     """For scoring it during training."""
 
 
+def data_for_benchmark(job: Job) -> tuple[str, ...]:
+    """The group that a task without training must keep if its benchmark is made from it."""
+    return ("data",) if job.choices["benchmark"] == "held_out" else ()
+
+
 def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:
     reader, settings = job.part("benchmark").split("protocol")
     reader, timing = reader.split("every_n_epochs")
     protocol = configure("benchmark", _checked_protocol, _in_lower_case(settings))
-    benchmark = reader.build(cache_dir=job.config.cache_dir, findings=findings)
+    offered = {"videos": read_videos(job, findings)[0]} if data_for_benchmark(job) else {}
+    benchmark = reader.build(cache_dir=job.config.cache_dir, findings=findings, **offered)
     return ChosenBenchmark(benchmark, protocol, timing)
 
 

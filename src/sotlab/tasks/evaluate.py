@@ -12,7 +12,7 @@ from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.runner import run_tracker
 from sotlab.evaluation.storage import boxes_path, read_trajectory, write_trajectory
 from sotlab.tasks.assembly import build_tracker
-from sotlab.tasks.benchmarks import open_benchmark
+from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.job import Job
 from sotlab.tasks.publishing import report_run, store_scores
 from sotlab.tasks.record import full_config, if_stopped, note_resumption, write_record
@@ -20,9 +20,11 @@ from sotlab.tasks.resume import earlier_identity, identity_of, require_same, sol
 from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
+_FOR_TRAINING = ("experiment", "augment", "vae", "model", "loss", "optimizer", "schedule")
+
 
 def evaluate(job: Job) -> None:
-    job = job.without("experiment", "data", "augment", "model", "loss", "optimizer", "schedule")
+    job = job.without(*_FOR_TRAINING, *(() if data_for_benchmark(job) else ("data",)))
     require(
         job.config.trainer.precision == "32-true",
         "trainer.precision applies to training only: tracking runs in float32. Remove it.",

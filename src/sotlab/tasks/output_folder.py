@@ -19,6 +19,8 @@ _OUTPUTS = (
     "submission.zip",
     "report.html",
     "report",
+    "vae.json",
+    "vaes",
     "findings.txt",
     "contact_sheet.png",
 )

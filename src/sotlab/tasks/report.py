@@ -12,7 +12,7 @@ from sotlab.core.progress import console
 from sotlab.core.settings import checked
 from sotlab.datasets.folders import find_marked
 from sotlab.evaluation.comparison import Entry, common_part, compare
-from sotlab.tasks.benchmarks import ChosenBenchmark, open_benchmark
+from sotlab.tasks.benchmarks import ChosenBenchmark, data_for_benchmark, open_benchmark
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.publishing import publish
@@ -25,7 +25,7 @@ _DEEPEST_RUN = 3
 
 @checked
 def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> None:
-    job = job.only("benchmark", "runs", "report")
+    job = job.only(*data_for_benchmark(job), "benchmark", "runs", "report")
     require(job.config.report.enabled, "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
     chosen = open_benchmark(job) if job.chose_videos("benchmark") else None

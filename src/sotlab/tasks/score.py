@@ -7,7 +7,7 @@ from sotlab.core.settings import checked
 from sotlab.datasets.integrity import fingerprint
 from sotlab.evaluation.exchange.importing import import_results
 from sotlab.evaluation.storage import write_trajectory
-from sotlab.tasks.benchmarks import open_benchmark
+from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.publishing import report_run, store_scores
@@ -18,7 +18,7 @@ from sotlab.tasks.summary import print_evaluation
 
 @checked
 def score(job: Job, results: str | int) -> None:
-    job = job.only("benchmark", "results", "name", "report")
+    job = job.only(*data_for_benchmark(job), "benchmark", "results", "name", "report")
     folder = Path(str(results)).expanduser().resolve()
     cause = "is a file" if folder.exists() else "does not exist"
     require(folder.is_dir(), f"results={results} {cause}. Name a folder of one tracker's results.")

@@ -17,6 +17,7 @@ from sotlab.core.settings import checked
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import Part, configure
+from sotlab.tasks.positives import POSITIVE_SETTINGS
 from sotlab.tasks.videos import read_videos
 from sotlab.training.logbook import Logbook
 from sotlab.training.video_data import VideoDataModule
@@ -36,7 +37,7 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
 
 
 def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
-    augmentation = job.part("augment").build()
+    augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
     videos, loader = read_videos(job)
     if videos.masked_frames or videos.dropped_tracks:
         console.print(

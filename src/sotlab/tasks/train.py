@@ -13,12 +13,13 @@ from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
 from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
-from sotlab.tasks.benchmarks import open_benchmark
+from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
 from sotlab.tasks.job import Job
 from sotlab.tasks.outcome import conclude
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part, Settings, configure
+from sotlab.tasks.positives import Positives
 from sotlab.tasks.publishing import report_run
 from sotlab.tasks.record import full_config, if_stopped, write_record
 from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook, open_videos
@@ -27,6 +28,7 @@ from sotlab.training.callbacks.batches import LogBatches
 from sotlab.training.callbacks.progress_bar import ProgressBar
 from sotlab.training.callbacks.saving import Describe, SaveBest, SaveLast
 from sotlab.training.callbacks.scoring import ScoreTracking
+from sotlab.training.vae_log import log_vaes
 
 
 def train(job: Job) -> None:
@@ -48,6 +50,7 @@ def train(job: Job) -> None:
         return tracker
 
     make_tracker(module.network)  # Or a bad setting would cost an epoch.
+    positives = Positives.of(job)
     benchmark_data, timing = _open_scorable_benchmark(job)
     data = open_videos(job, module.geometry)
     scoring = partial(
@@ -85,11 +88,15 @@ def train(job: Job) -> None:
             "checkpoint": start and start.sha256,
         },
     }
+    with if_stopped("The VAEs that had finished are in the cache."):
+        vaes = positives.add_to(data, job.config.cache_dir, device)
     write_record(job, parts.values(), facts)
     with (
         logbook.open(full_config(job, parts.values())),
         if_stopped(f"What had finished is in {job.folder}"),
     ):
+        if vaes:
+            log_vaes(vaes, logbook)
         trainer = job.part("trainer").build(
             logger=logbook.loggers, callbacks=callbacks, enable_checkpointing=False
         )
@@ -107,6 +114,10 @@ def train(job: Job) -> None:
 
 
 def _open_scorable_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
+    require(
+        not data_for_benchmark(job),
+        "Training scores the held-out videos anyway. benchmark=held_out is for task=evaluate.",
+    )
     benchmark, protocol, timing = open_benchmark(job)
     require(
         not benchmark.withheld,

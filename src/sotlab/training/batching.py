@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from torch.utils.data import Sampler, default_collate
 
 from sotlab.core.pairs import PairBatch
-from sotlab.training.pairs import Draw
+from sotlab.training.pairs import Draw, Target
 
 
 class EpochKeys(Sampler[tuple[int, int]]):
@@ -25,10 +25,11 @@ class EpochKeys(Sampler[tuple[int, int]]):
         return ((self.epoch, index) for index in range(self.length))
 
 
-def collate(draws: list[Draw]) -> tuple[PairBatch | None, list[str]]:
+def collate(draws: list[Draw]) -> tuple[PairBatch | None, list[str], list[Target]]:
     pairs = [draw.pair for draw in draws if draw.pair is not None]
     failures = [failure for draw in draws for failure in draw.failures]
+    targets = [draw.target for draw in draws if draw.target]
     if not pairs:
-        return None, failures
+        return None, failures, targets
     exemplars, searches, offsets = default_collate(pairs)
-    return PairBatch(exemplars, searches, offsets.float()), failures
+    return PairBatch(exemplars, searches, offsets.float()), failures, targets

@@ -1,9 +1,19 @@
-"""The runs on held-out videos that choose best.ckpt."""
+"""Which videos a run learns from, and the runs on held-out ones that choose best.ckpt."""
 
 from dataclasses import replace
 
-from sotlab.core.datasets import Benchmark, Rules
+import numpy as np
+
+from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
 from sotlab.core.sequence import Sequence
+from sotlab.datasets.selection import Targets, select_targets
+
+
+def draw_videos(tracks: list[Sequence], count: int | None, seed: int) -> list[Sequence]:
+    """All tracks of `count` random videos. A larger count keeps the videos of a smaller one."""
+    videos = sorted({track.folder for track in tracks})
+    chosen = {videos[i] for i in np.random.default_rng(seed).permutation(len(videos))[:count]}
+    return [track for track in tracks if track.folder in chosen]
 
 
 def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: int) -> Benchmark:
@@ -19,3 +29,16 @@ def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: i
                 name = f"{track.name}@{way.frame_numbers[first]}{direction}"
                 clips.append(replace(way[first:], name=name))
     return Benchmark("val", "held-out training videos", clips, Rules.PLAIN)
+
+
+def tuning_benchmark(
+    videos: TrainingVideos, max_videos: int | None, max_frames: int | None, targets: Targets = None
+) -> Benchmark:
+    """benchmark=held_out: one target a track, since intervals take targets to be independent."""
+    clips = {
+        track.name.replace("/", "-").replace("#", "-"): track.longest_stretch()[:max_frames]
+        for track in draw_videos(videos.val, max_videos, seed=0)
+    }
+    names = select_targets(targets, list(clips), "benchmark=held_out")
+    sequences = [replace(clips[name], name=name) for name in names]
+    return Benchmark("val", f"held-out training videos ({len(names)})", sequences, Rules.PLAIN)

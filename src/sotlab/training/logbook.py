@@ -69,13 +69,26 @@ class Logbook:
         """Final values, which become columns of W&B's table of runs."""
         self._run.summary.update({f"{prefix}/{key}": value for key, value in scores.items()})
 
-    def picture(self, name: str, image: Image, epoch: int) -> None:
+    def table(self, name: str, columns: list[str], rows: list[list[Any]]) -> None:
         import wandb
 
-        path = self.files / "pictures" / f"{name}-epoch{epoch:03d}.png"
+        self._run.log({name: wandb.Table(columns=list(columns), data=rows)}, commit=False)
+
+    def history(self, prefix: str, rows: list[dict[str, float]]) -> None:
+        """The curves of an earlier stage, over the "step" of its own that each row has."""
+        self._run.define_metric(f"{prefix}/*", step_metric=f"{prefix}/step")
+        for row in rows:
+            self._run.log({f"{prefix}/{key}": value for key, value in row.items()})
+        self._append(f"{prefix}.csv", list(rows[0]), [list(row.values()) for row in rows])
+
+    def picture(self, name: str, image: Image, epoch: int | None = None) -> None:
+        import wandb
+
+        suffix, when = ("", {}) if epoch is None else (f"-epoch{epoch:03d}", {"epoch": epoch})
+        path = self.files / "pictures" / f"{name}{suffix}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(encode_image(image, ".png"))
-        self._run.log({f"pictures/{name}": wandb.Image(image), "epoch": epoch}, commit=False)
+        self._run.log({f"pictures/{name}": wandb.Image(image), **when}, commit=False)
 
     def curves(self, benchmark: str, curves: Curves, epoch: int | None = None) -> None:
         import wandb
@@ -85,13 +98,13 @@ class Logbook:
             ("precision", "centre error threshold (px)", ERROR_THRESHOLDS, curves.precision),
         ):
             points = list(zip(thresholds.round(2).tolist(), shares.tolist(), strict=True))
-            self._append_curve([[benchmark, epoch, kind, *point] for point in points])
+            header = ["benchmark", "epoch", "curve", "threshold", "share"]
+            self._append("curves.csv", header, [[benchmark, epoch, kind, *one] for one in points])
             table = wandb.Table(columns=[axis, kind], data=[list(point) for point in points])
             plot = wandb.plot.line(table, axis, kind, title=f"{benchmark}: {kind}")
             self._run.log({f"{benchmark}/{kind}_curve": plot}, commit=False)
 
-    def _append_curve(self, rows: list[list[object]]) -> None:
+    def _append(self, name: str, header: list[str], rows: list[list[Any]]) -> None:
         self.files.mkdir(exist_ok=True)
-        with (self.files / "curves.csv").open("a", newline="", encoding="utf-8") as file:
-            header = [] if file.tell() else [["benchmark", "epoch", "curve", "threshold", "share"]]
-            csv.writer(file).writerows([*header, *rows])
+        with (self.files / name).open("a", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows if file.tell() else [header, *rows])

@@ -1,8 +1,6 @@
 """Drawing training pairs straight from the videos' frames."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from torch.utils.data import Dataset
@@ -15,6 +13,8 @@ from sotlab.core.pairs import PairGeometry
 from sotlab.core.sequence import Sequence
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.collage import Cutout, deformed, with_backdrop
+from sotlab.training.positives.patches import Read, paste_patch
+from sotlab.training.positives.sources import HardPositives, Source
 
 _MAX_ATTEMPTS = 50
 
@@ -25,11 +25,16 @@ class Pair(NamedTuple):
     offset: Floats
 
 
+Target = Literal["real", "generated", "cutout"]
+
+
 class Draw(NamedTuple):
     pair: Pair | None
     """None when every attempt met an unreadable frame."""
     failures: list[str]
     """Returned, not raised: a worker's exception reaches the user wrapped in its traceback."""
+    target: Target | None = None
+    """What the search crop shows."""
 
 
 class PairDataset(Dataset[Draw]):
@@ -42,7 +47,7 @@ class PairDataset(Dataset[Draw]):
         augmentation: Augmentation,
         max_frame_gap: int,
         seed: int,
-        read: Callable[[Path], Image] = read_frame,
+        read: Read = read_frame,
     ) -> None:
         reach = (geometry.search_size - geometry.exemplar_size) / 2
         require(
@@ -56,29 +61,39 @@ class PairDataset(Dataset[Draw]):
         self.max_frame_gap = max_frame_gap
         self.seed = seed
         self.read = read
+        self.positives: HardPositives | None = None
 
     def __getitem__(self, key: tuple[int, int]) -> Draw:
         failures = []
+        positives = self.positives
+        source = positives.source if positives and positives.replaces(key[1]) else None
         for attempt in range(_MAX_ATTEMPTS):
             try:
-                pair = self._draw(np.random.default_rng([self.seed, *key, attempt]))
+                pair, target = self._draw(np.random.default_rng([self.seed, *key, attempt]), source)
             except FrameError as error:
                 failures.append(str(error))
             else:
-                return Draw(pair, failures)
+                return Draw(pair, failures, target)
         return Draw(None, failures)
 
-    def _draw(self, rng: np.random.Generator) -> Pair:
+    def _draw(self, rng: np.random.Generator, source: Source | None) -> tuple[Pair, Target]:
         track = self._any_track(rng)
         first, second = pick_frames(track.frame_numbers, self.max_frame_gap, rng)
+        target: Target = "generated" if source else "real"
         if rng.random() < self.augmentation.cutout_share:
+            target = "cutout"
             exemplar, search, offset = self._cutout_pair(track, first, rng)
         else:
-            exemplar, search, offset = self._tracked_pair(track, first, second, rng)
-        return Pair(*self.augmentation.recolour(exemplar, search, rng), offset)
+            exemplar, search, offset = self._tracked_pair(track, first, second, source, rng)
+        return Pair(*self.augmentation.recolour(exemplar, search, rng), offset), target
 
     def _tracked_pair(
-        self, track: Sequence, first: int, second: int, rng: np.random.Generator
+        self,
+        track: Sequence,
+        first: int,
+        second: int,
+        source: Source | None,
+        rng: np.random.Generator,
     ) -> Pair:
         exemplar_size, search_size, _ = self.geometry
         image, box = self.read(track.path(second)), track.boxes[second]
@@ -89,6 +104,10 @@ class PairDataset(Dataset[Draw]):
             search = with_backdrop(image, box, search_window, search_size, scenery, rng)
         else:
             search = crop(image, search_window, search_size)
+        if source:
+            # From a stream of its own, so that all arms of an ablation draw the same otherwise.
+            patch = source(track, second, image, rng.spawn(1)[0])
+            search = paste_patch(search, search_window, patch, box)
         return Pair(exemplar, search, search_window.offset_of(centres(box), search_size))
 
     def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:

@@ -1,9 +1,9 @@
 """The LightningDataModule for training videos, VID's or any other reader's."""
 
+from collections import Counter
 from typing import Any
 
 import cv2
-import numpy as np
 from lightning.pytorch import LightningDataModule
 from pydantic import NonNegativeInt, PositiveInt
 from torch.utils.data import DataLoader
@@ -11,13 +11,12 @@ from torch.utils.data import DataLoader
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.pairs import PairBatch, PairGeometry
-from sotlab.core.sequence import Sequence
 from sotlab.core.settings import Seed, checked
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.batching import EpochKeys, collate
 from sotlab.training.frame_cache import FrameCache
-from sotlab.training.held_out import held_out_benchmark
-from sotlab.training.pairs import Draw, PairDataset
+from sotlab.training.held_out import draw_videos, held_out_benchmark
+from sotlab.training.pairs import Draw, PairDataset, Target
 
 # Training stops once redraws run this far ahead of the tolerated share of pairs.
 _TOLERATED_SHARE = 0.1
@@ -59,6 +58,8 @@ class VideoDataModule(LightningDataModule):
         self.workers = workers
         self.failures: list[str] = []
         """One message for each pair that had to be drawn again."""
+        self.targets: Counter[Target] = Counter()
+        """What the search crops have shown so far."""
         self._excess_failures = 0.0
 
     def train_dataloader(self) -> DataLoader[Draw]:
@@ -77,6 +78,7 @@ class VideoDataModule(LightningDataModule):
         pairs: PairBatch | None = batch[0]
         failures: list[str] = batch[1]
         self.failures += failures
+        self.targets.update(batch[2])
         surplus = len(failures) - _TOLERATED_SHARE * self.batch_size
         self._excess_failures = max(self._excess_failures + surplus, 0)
         if pairs is None or self._excess_failures > _TOLERATED_BURST:
@@ -85,13 +87,6 @@ class VideoDataModule(LightningDataModule):
                 f"{failures[-1]}"
             )
         return pairs
-
-
-def draw_videos(tracks: list[Sequence], count: int | None, seed: int) -> list[Sequence]:
-    """All tracks of `count` random videos. A larger count keeps the videos of a smaller one."""
-    videos = sorted({track.folder for track in tracks})
-    chosen = {videos[i] for i in np.random.default_rng(seed).permutation(len(videos))[:count]}
-    return [track for track in tracks if track.folder in chosen]
 
 
 def _use_one_thread(worker: int) -> None:

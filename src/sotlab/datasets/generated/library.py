@@ -1,7 +1,6 @@
 """Generated data sets, made on first use and then kept in the cache folder."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from filelock import FileLock
 from pydantic import Field
 
+from sotlab.core.cache import ensure_folder
 from sotlab.core.datasets import Benchmark, TrainingVideos
 from sotlab.core.digests import source_digest, text_digest
 from sotlab.core.progress import progress
@@ -87,18 +86,14 @@ def _cached(
     write: Callable[[Path, int], None],
     videos: int,
 ) -> Path:
-    """The folder for these settings and this generator. It appears only once it is whole."""
+    """The folder for these settings and this generator."""
     digest = text_digest([repr(settings), cv2.__version__, np.__version__, source_digest(__file__)])
     root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest[:12]}"
-    root.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(root.with_suffix(".lock")):
-        if not root.exists():
-            with (
-                tempfile.TemporaryDirectory(dir=root.parent) as scratch,
-                ThreadPoolExecutor(os.cpu_count()) as pool,
-            ):
-                draft = Path(scratch) / kind
-                written = pool.map(lambda index: write(draft, index), range(videos))
-                list(progress("Generating videos", written, total=videos, unit="video"))
-                draft.rename(root)
+
+    def fill(draft: Path) -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            written = pool.map(lambda index: write(draft, index), range(videos))
+            list(progress("Generating videos", written, total=videos, unit="video"))
+
+    ensure_folder(root, fill)
     return root

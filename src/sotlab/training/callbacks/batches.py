@@ -11,7 +11,7 @@ from sotlab.training.video_data import VideoDataModule
 
 
 class LogBatches(Callback):
-    """Each epoch: the module's pictures of the last batch, and the count of redrawn pairs."""
+    """Each epoch: the module's pictures of the last batch, and counts of the pairs so far."""
 
     def __init__(self, data: VideoDataModule, logbook: Logbook) -> None:
         self.data = data
@@ -26,6 +26,9 @@ class LogBatches(Callback):
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert isinstance(pl_module, TrackingModule)
         pl_module.log("train/redrawn_pairs", float(len(self.data.failures)))
+        targets = self.data.targets
+        tracked = max(targets["real"] + targets["generated"], 1)
+        pl_module.log("train/generated_share", targets["generated"] / tracked)
         with evaluating(pl_module):
             pictures = pl_module.pictures(self._batch)
         for name, picture in pictures.items():

@@ -1,0 +1,22 @@
+"""Sheets of small patches."""
+
+import numpy as np
+
+from sotlab.core.frames import Image
+
+_GAP = 2
+
+
+def sheet(patches: Image) -> Image:
+    """(rows, columns, side, side, 3) patches as one picture."""
+    margins = ((0, 0), (0, 0), (0, _GAP), (0, _GAP), (0, 0))
+    return np.vstack(
+        [np.hstack(list(row)) for row in np.pad(patches, margins, constant_values=255)]
+    )
+
+
+def in_columns(groups: Image, columns: int) -> Image:
+    """(groups, patches, side, side, 3) as a sheet with a few groups a row, a blank between them."""
+    blanks = ((0, -len(groups) % columns), (0, 1), (0, 0), (0, 0), (0, 0))
+    padded = np.pad(groups, blanks, constant_values=255)
+    return sheet(padded.reshape(-1, columns * padded.shape[1], *groups.shape[2:])[:, :-1])

@@ -1,0 +1,1 @@
+"""Hard positives: generated looks of a target, pasted over it in training pairs."""

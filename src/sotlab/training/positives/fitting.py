@@ -1,0 +1,114 @@
+"""Trains one VAE on the patches of some tracks, and measures it on their held-out frames."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningDataModule, Trainer
+from lightning.pytorch.loggers import CSVLogger
+from torch import Tensor
+from torch.utils.data import DataLoader, RandomSampler
+
+from sotlab.core.files import write_arrays, write_json
+from sotlab.core.frames import Image
+from sotlab.methods.vae.module import VAEModule, active_units
+from sotlab.methods.vae.network import VAE
+from sotlab.methods.vae.sampling import latent_plane, reconstruct
+from sotlab.training.positives.patches import Patches
+from sotlab.training.positives.recipe import VaeRecipe
+
+PICTURED = 18
+
+_LOGGED_STEPS = 50
+_MEASURED_PATCHES = 512
+
+
+class PatchDataModule(LightningDataModule):
+    """One epoch of a fixed number of steps."""
+
+    def __init__(self, patches: Image, recipe: VaeRecipe) -> None:
+        super().__init__()
+        self.patches = list(torch.from_numpy(patches))
+        self.recipe = recipe
+
+    def train_dataloader(self) -> DataLoader[Tensor]:
+        draws = RandomSampler(self.patches, num_samples=self.recipe.steps * self.recipe.batch_size)
+        return DataLoader(self.patches, self.recipe.batch_size, sampler=draws)  # type: ignore[arg-type]
+
+
+def fit_vae(folder: Path, tracks: list[Patches], recipe: VaeRecipe, device: torch.device) -> None:
+    """Writes weights.pt, metrics.csv, scores.json and pictures.npz."""
+    torch.manual_seed(recipe.seed)
+    network = new_vae(recipe)
+    seen = np.concatenate([track.images[~track.held_out] for track in tracks])
+    module = VAEModule(network, recipe.lr, recipe.anneal, recipe.jitter)
+    Trainer(
+        accelerator=device.type,
+        devices=1 if device.type == "cpu" else [device.index or 0],
+        max_epochs=1,
+        logger=CSVLogger(folder, name="", version=""),
+        log_every_n_steps=math.ceil(recipe.steps / _LOGGED_STEPS),
+        enable_checkpointing=False,
+        enable_model_summary=False,
+        enable_progress_bar=False,
+    ).fit(module, datamodule=PatchDataModule(seen, recipe))
+    torch.save(network.cpu().state_dict(), folder / "weights.pt")
+
+    network.to(device).eval()
+    trios = held_out_trios(network, tracks)
+    some = torch.from_numpy(evenly(seen, _MEASURED_PATCHES)).to(device)
+    with torch.inference_mode():
+        posterior = network.encode(some)
+    scores = {
+        "kl": float(posterior.kl().mean()),
+        "active_units": int(active_units(posterior.mean)),
+        **trio_errors(trios),
+    }
+    write_json(folder / "scores.json", {"format_version": 1, **scores})
+    plane = latent_plane(network, some).numpy(force=True)
+    write_arrays(folder / "pictures.npz", trios=evenly(trios, PICTURED), plane=plane)
+
+
+def new_vae(recipe: VaeRecipe) -> VAE:
+    network = VAE(recipe.latent_dim, recipe.width, recipe.hidden)
+    return network.to(memory_format=torch.channels_last)
+
+
+def load_vae(folder: Path, recipe: VaeRecipe, device: torch.device) -> VAE:
+    network = new_vae(recipe)
+    network.load_state_dict(torch.load(folder / "weights.pt", weights_only=True))
+    return network.to(device).eval()
+
+
+def held_out_trios(network: VAE, tracks: list[Patches]) -> Image:
+    """(frames, 3, 64, 64, 3): a held-out patch, its reconstruction, and its track's mean image."""
+    device = next(network.parameters()).device
+    trios = [np.empty((0, 3, *tracks[0].images.shape[1:]), np.uint8)]
+    for track in tracks:
+        if len(unseen := track.images[track.held_out]):
+            rebuilt = reconstruct(network, torch.from_numpy(unseen).to(device)).numpy(force=True)
+            mean = track.images[~track.held_out].mean(axis=0).round().astype(np.uint8)
+            trios.append(np.stack(np.broadcast_arrays(unseen, rebuilt, mean), axis=1))
+    return np.concatenate(trios)
+
+
+def trio_errors(trios: Image) -> dict[str, float | None]:
+    """None for tracks too short to hold a frame out."""
+    if not len(trios):
+        return {"held_out_error": None, "mean_image_error": None}
+    return {
+        "held_out_error": rms_difference(trios[:, 0], trios[:, 1]),
+        "mean_image_error": rms_difference(trios[:, 0], trios[:, 2]),
+    }
+
+
+def rms_difference(first: Image, second: Image) -> float:
+    """In grey levels."""
+    return math.sqrt(np.square(first.astype(np.float32) - second).mean())
+
+
+def evenly(items: Image, count: int) -> Image:
+    """At most `count` of the rows, from the middles of equal parts."""
+    count = min(count, len(items))
+    return np.asarray(items[(2 * np.arange(count) + 1) * len(items) // max(2 * count, 1)])
