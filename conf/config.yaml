@@ -15,6 +15,7 @@ defaults:
   - trainer: default
   - runtime: tuned
   - experiment: demo
+  - sweep: null
   - override hydra/job_logging: none
 
 seed: 0
@@ -38,7 +39,7 @@ data:
 augment:
   ratio: 0 # Generated positives to each real one. At 0 no VAE is trained.
   positives: vae # Or blur: the control, which pastes back the real target, blurred.
-  control_blur: 3.0 # Its Gaussian's sigma, in pixels of the 64x64 patch.
+  control_blur: 1.5 # Its sigma in the 64x64 patch, which leaves edges as soft as vae=small's.
 
 benchmark:
   protocol: ope # Or tre, with 20 starts in time, or sre, with 12 first boxes.
@@ -47,6 +48,10 @@ benchmark:
 report:
   enabled: true
   max_targets: 100 # Followed frame by frame, the hardest first. The tables have all.
+
+sweep:
+  baseline: null # The arm that the others are held against, as loss=triplet. By default the first.
+  reuse: [] # Folders of earlier runs or sweeps. A job takes the results of the same experiment.
 
 wandb:
   mode: null # offline, online or disabled. By default WANDB_MODE; else online only under an agent.
@@ -62,10 +67,11 @@ hydra:
     dir: .
   sweep:
     dir: ${output_dir}
-    subdir: ${hydra.job.num}
+    subdir: ${sotlab_job_name:${hydra.overrides.task},${hydra.callbacks.sweep.swept}}
   callbacks:
-    refuse_used_folder:
-      _target_: sotlab.cli.sweeps.RefuseUsedFolder
+    sweep:
+      _target_: sotlab.cli.sweeps.StartSweep
+      swept: [] # The keys that vary, filled in as a sweep starts.
   job:
     name: sotlab
   help:
@@ -78,4 +84,4 @@ hydra:
         sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
         sotlab task=report runs=[DIR,DIR]
         sotlab task=check data=vid data.root=DIR
-        sotlab -m loss=logistic,triplet seed=0,1,2
+        sotlab -m loss=logistic,triplet augment.ratio=0,1,5 seed=0,1,2

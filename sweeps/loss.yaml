@@ -1,7 +1,7 @@
 # Logistic against triplet over three seeds, as a W&B sweep. Run it from the checkout:
 #   wandb sweep sweeps/loss.yaml
 #   DATA_ROOT=DIR OTB_ROOT=DIR wandb agent ENTITY/sotlab/ID
-# Without an account: add -m loss=logistic,triplet seed=0,1,2 to the siamfc_cpu command.
+# Without an account: add sweep=loss to the siamfc_cpu command.
 project: sotlab
 program: run.py
 method: grid

@@ -15,7 +15,9 @@ from sotlab.core.sequence import Sequence
 REPOSITORY = Path(__file__).parents[1]
 
 NO_REPORT = "report.enabled=false"
+TINY_VAE = ["vae.steps=2", "vae.width=2", "vae.hidden=8", "vae.batch_size=2"]
 TINY_TRAINING = [
+    *TINY_VAE,
     NO_REPORT,
     "backbone.width=8",
     "backbone.channels=8",

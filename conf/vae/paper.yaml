@@ -15,5 +15,5 @@ seed: 0 # Apart from the run's seed, so that all runs of a sweep share the VAEs.
 # Changing these draws new samples from the same VAEs.
 samples: 5 # Stored for each frame.
 temperature: 1.0 # Scales the posterior's noise.
-walk: 0.5 # A code moves up to this share of the way to that of another frame of its track.
+walk: 1.0 # A code moves up to this share of the way to that of another frame of its track.
 keep_colour: false # Shifts each sample to the mean colour of its frame's target.

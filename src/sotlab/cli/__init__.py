@@ -2,15 +2,20 @@
 
 import os
 import sys
+from contextlib import suppress
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from sotlab.cli.arguments import quote_values
 from sotlab.cli.messages import report
+from sotlab.cli.sweeps import StartSweep, job_name
 from sotlab.tasks.job import Job
+from sotlab.tasks.resume import BusyError
+
+OmegaConf.register_new_resolver("sotlab_job_name", job_name, replace=True)
 
 
 class _ReportedError(Exception):
@@ -19,13 +24,31 @@ class _ReportedError(Exception):
 
 @hydra.main(config_path="pkg://sotlab.conf", config_name="config", version_base="1.3")
 def _run_job(config: DictConfig) -> None:
+    in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
     try:
         Job.current(config).run()
     except Exception as error:
+        if in_sweep and isinstance(error, BusyError):
+            print(f"{error} This job is left to it.")
+            return
         report(error)
-        if HydraConfig.get().mode == RunMode.RUN:
+        if not in_sweep:
             sys.exit(1)  # Before Hydra adds a line of its own.
         raise _ReportedError from error
+
+
+def _run() -> bool:
+    """Whether every job succeeded. A sweep gets its answer even if some failed."""
+    StartSweep.started.clear()
+    succeeded = False
+    with suppress(_ReportedError):
+        _run_job()
+        succeeded = True
+    for sweep in StartSweep.started:
+        from sotlab.tasks.sweep_answer import write_answer
+
+        write_answer(sweep)
+    return succeeded
 
 
 def main() -> None:
@@ -33,12 +56,12 @@ def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"
     sys.argv[1:] = quote_values(sys.argv[1:])
     try:
-        _run_job()
+        if not _run():
+            sys.exit(1)
     except KeyboardInterrupt as stop:
-        print(f"\nStopped. {stop}".rstrip(), file=sys.stderr)
+        advice = [str(stop), *(sweep.how_to_go_on for sweep in StartSweep.started)]
+        print(f"\nStopped. {advice[-1]}".rstrip(), file=sys.stderr)
         sys.exit(130)
-    except _ReportedError:
-        sys.exit(1)
     except Exception as error:
         report(error)
         sys.exit(1)

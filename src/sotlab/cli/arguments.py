@@ -22,15 +22,17 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     if match is None:
         return argument
     key, value = match.groups()
-    if key == "runs" and "${" not in value:
-        return f"runs=[{','.join(map(_quoted_path, _folders(value)))}]"
+    if key in ("runs", "sweep.reuse") and "${" not in value:
+        return f"{key}=[{','.join(map(_quoted_path, _folders(value)))}]"
     if _HYDRA_SYNTAX.fullmatch(value):
         return argument
+    if key == "sweep.baseline":
+        return f"{key}={_quoted(value)}"
     if key == "name":
         return f"name={','.join(map(_quoted, value.split(',') if sweeping else [value]))}"
     if _PATH_KEY.fullmatch(key):
         is_list = sweeping and key != "output_dir" and not os.path.exists(value)
-        paths = value.split(",") if is_list else [value]
+        paths = _split_paths(value) if is_list else [value]
         return f"{key}={','.join(path if path == 'null' else _quoted_path(path) for path in paths)}"
     try:
         OverridesParser.create().parse_overrides([argument])
@@ -40,9 +42,11 @@ def _quote_value(argument: str, sweeping: bool) -> str:
 
 
 def _folders(text: str) -> list[str]:
-    """The paths in a list. A comma is part of a path where that makes it one that exists."""
-    if not _exists(text):
-        text = text.removeprefix("[").removesuffix("]")
+    return _split_paths(text if _exists(text) else text.removeprefix("[").removesuffix("]"))
+
+
+def _split_paths(text: str) -> list[str]:
+    """A comma is part of a path where that makes it one that exists, as in a sweep's folders."""
     pieces, folders = text.split(","), []
     while pieces:
         joined = [_unquoted(",".join(pieces[: end + 1])) for end in range(len(pieces))]

@@ -17,11 +17,11 @@ def require(condition: bool, message: str) -> None:
         raise SotlabError(message)
 
 
-def listing(items: Iterable[object], limit: int = 8) -> str:
+def listing(items: Iterable[object], limit: int = 8, separator: str = ", ") -> str:
     """The first few items, and how many more there are."""
     names = [str(item) for item in items]
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
+    return separator.join(names[:limit]) + more
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -15,18 +16,20 @@ Image = NDArray[np.uint8]
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
 
-_NUMBERED_STEM = re.compile(r"[^.\d][^\d]*(\d+)|(\d+)")
+_NUMBERED_STEM = re.compile(r"(?!\.)(.*?)(\d+)")
 
 
 def numbered_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[int, str]:
     """The names of a folder's frames by frame number, in numeric order, without strays."""
-    names: dict[int, str] = {}
+    series: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for name in sorted(os.listdir(folder)):
         stem, suffix = os.path.splitext(name)
-        match = _NUMBERED_STEM.fullmatch(stem)
-        if match is None or suffix.lower() not in suffixes:
-            continue
-        number = int(match[1] or match[2])
+        if suffix.lower() in suffixes and (match := _NUMBERED_STEM.fullmatch(stem)):
+            # cam1_0007 is a frame among its like. Among 0001 and 0002, "0001 2" is a stray copy.
+            prefix = match[1] if re.search(r"\d", match[1]) else ""
+            series[prefix].append((int(match[2]), name))
+    names: dict[int, str] = {}
+    for number, name in max(series.values(), key=len, default=[]):
         if number in names:
             raise SotlabError(
                 f"{folder} has two files for frame {number}: {names[number]} and {name}. "

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats
+from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image, read_frame
 
 
@@ -29,6 +30,10 @@ class Sequence:
     """The first and last frame numbers of stretches that are unfit to start a tracker in."""
     frame_size: tuple[int, int] | None = None
     """Width and height, where the data set states them."""
+
+    def __post_init__(self) -> None:
+        if self.name.encode(errors="replace").decode() != self.name:
+            raise SotlabError(f"The name {self.name!a} is not UTF-8. Rename its folder.")
 
     def __len__(self) -> int:
         return len(self.boxes)

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from sotlab.core.box_files import read_boxes
 from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
 from sotlab.core.errors import require
@@ -16,6 +18,7 @@ from sotlab.datasets.selection import Targets, select_targets
 from sotlab.datasets.tracks import HeldOutShare, holding_out, with_given_split
 
 _LAYOUT = "<video>/0001.jpg and <video>/groundtruth.txt"
+_DEEPEST_VIDEO = 4
 _GROUND_TRUTH = re.compile(r"groundtruth(?:[-_.](.+))?\.(?:txt|csv)", re.IGNORECASE)
 
 
@@ -52,7 +55,7 @@ def _marks_video(name: str) -> bool:
 def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
     """Each target's ground truth, by its name. The root may itself be the one video."""
     is_video = any(map(_GROUND_TRUTH.fullmatch, children(root)))
-    videos = [root.resolve()] if is_video else find_marked(root, _marks_video, depth=1)
+    videos = [root.resolve()] if is_video else find_marked(root, _marks_video, _DEEPEST_VIDEO)
     require(bool(videos), f"{setting}: {root} has no video. It must hold {_LAYOUT}.")
     files: dict[str, Path] = {}
     for video in videos:
@@ -61,7 +64,8 @@ def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
             findings.defect(f"{video} has no groundtruth.txt. Add it, or remove the folder.")
         for match in filter(None, matches):
             path, target = video / match[0], match[1]
-            name = f"{video.name}-{target}" if target else video.name
+            parts = (video.name,) if is_video else video.relative_to(root).parts
+            name = "-".join(filter(None, (*parts, target)))
             if target and target.lower().startswith("rect"):
                 findings.defect(
                     f"{path} is in OTB's layout, which counts pixels from 1. Use benchmark=otb, or "
@@ -79,5 +83,7 @@ def _read(files: dict[str, Path], findings: Findings) -> list[Sequence]:
             inner = child(ground_truth.parent, "img")
             folder = inner if inner.is_dir() else ground_truth.parent
             boxes = read_boxes(ground_truth, origin=0, findings=findings)
+            if 0 < np.nanmax(boxes, initial=0) <= 1:
+                findings.defect(f"{ground_truth} holds fractions of the frame. Convert to pixels.")
             sequences.append(join(name, folder, frames_in(folder), boxes, ground_truth, findings))
     return sequences

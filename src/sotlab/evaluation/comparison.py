@@ -1,7 +1,9 @@
 """Brings evaluations onto the same targets, so that their scores can stand side by side."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -18,6 +20,18 @@ class TrainingLog:
     series: Mapping[str, Mapping[int, float]]
     """Each logged value by epoch."""
     best_epoch: int
+    samples: Path | None = None
+    """A picture of the hard positives that it was given."""
+
+
+@dataclass(frozen=True)
+class Arm:
+    """Runs that differ only in their seed."""
+
+    settings: Mapping[str, str]
+    """Those that vary among the arms and apply to this one."""
+    seeds: Mapping[int, Evaluation]
+    trained: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +44,8 @@ class Entry:
     facts: Mapping[str, str] = field(default_factory=dict)
     """Where it came from."""
     training: TrainingLog | None = None
+    arm: Arm | None = None
+    """For sotlab's own runs. The evaluation then pools the arm's seeds."""
 
     def on(self, benchmark: Benchmark) -> Self:
         """Only on the targets of `benchmark`, all of which it must have."""
@@ -98,7 +114,7 @@ def common_part(first: Benchmark, second: Benchmark) -> Benchmark | None:
 
 
 def frames_at_hand(target: Sequence) -> bool:
-    return target.has_frames and target.path(0).is_file()
+    return target.has_frames and os.path.isfile(target.path(0))
 
 
 def _with_frames(target: Sequence, other: Sequence) -> Sequence:

@@ -87,6 +87,7 @@ def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> C
     if rules is Rules.LASOT:
         excused &= ~np.isnan(truth).all(axis=1)
     frames = len(truth) if rules.from_matlab else max(valid.sum(), 1)
+    known_errors = np.concatenate([_finite_errors(*run) for run in runs])
 
     def within(errors: Floats, thresholds: Floats) -> Floats:
         return np.asarray(((errors[:, None] <= thresholds).sum(axis=0) + excused.sum()) / frames)
@@ -95,8 +96,15 @@ def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> C
         success=(overlap[:, None] > OVERLAP_THRESHOLDS).sum(axis=0) / frames,
         precision=within(error, ERROR_THRESHOLDS),
         normalised_precision=within(normalised, NORMALISED_THRESHOLDS),
-        centre_error=float(np.nansum(error) / max(np.isfinite(error).sum(), 1)),
+        centre_error=float(known_errors[valid].sum() / max(valid.sum(), 1)),
     )
+
+
+def _finite_errors(predicted: Floats, truth: Floats) -> Floats:
+    """A box that is partly NaN misses every threshold. In a mean it must not simply drop out."""
+    boxes = np.where(np.isnan(predicted).any(axis=1, keepdims=True), np.nan, predicted)
+    boxes[0] = boxes[0] if has_area(boxes[0]) else truth[0]
+    return centre_errors(as_scored(boxes, truth), truth)
 
 
 def score_run(predicted: Floats, truth: Floats) -> Curves:

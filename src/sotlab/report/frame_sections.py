@@ -82,8 +82,9 @@ class FrameSections:
             "The hardest targets come first. A triangle marks where a tracker lost its target. "
             "Centre errors are on a square-root scale."
         ]
-        if self.comparison.protocol != "ope":
-            sentences.append("Each target's first run is shown.")
+        pooled = any(one.arm and len(one.arm.seeds) > 1 for one in self.comparison.entries)
+        if pooled or self.comparison.protocol != "ope":
+            sentences.append("Of several runs or seeds, the first is shown, here and in Failures.")
         if len(shown) < targets:
             sentences.append(f"report.max_targets keeps this to {len(shown)} of {targets}.")
         if len(self._drawn) < len(self.comparison.entries):

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from sotlab.core.digests import file_digest
 from sotlab.core.files import write_text
+from sotlab.core.frames import read_frame
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
 from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
@@ -16,9 +18,11 @@ from sotlab.report.plots import plot_training
 from sotlab.report.score_sections import ScoreSections
 from sotlab.report.style import DISTINCT_COLOURS, house_style, pens_for
 from sotlab.report.table_files import write_table
+from sotlab.report.tiles import draw_picture
 
 PAGE_FILE = "report.html"
 
+_SAMPLE_SHEETS = 3
 _METHOD = (
     "Success is the share of frames whose overlap (IoU) with the true box is above a threshold, "
     "and its AUC the mean over 21 thresholds, so a perfect tracker scores 0.952. Precision is the "
@@ -26,12 +30,15 @@ _METHOD = (
     "target's size. Targets weigh the same, except in GOT-10k's AO and SR, which pool frames.",
     f"Intervals come from {RESAMPLES:,} resamples of the targets, where there are at least "
     f"{FEWEST_TARGETS}, and differences are paired by target. They show how a score would vary on "
-    "other videos of this kind. They do not cover training seeds, and are not corrected for the "
-    "number of comparisons. Speeds are each run's own, on its own hardware and all its targets.",
+    "other videos of this kind. Except in a table of arms, they do not cover training seeds and "
+    "are not corrected for the number of comparisons. Speeds are each run's own, on its own "
+    "hardware and all its targets.",
 )
 
 
-def write_report(folder: Path, comparisons: list[Comparison], max_targets: int) -> Path:
+def write_report(
+    folder: Path, comparisons: list[Comparison], notes: list[str], max_targets: int
+) -> Path:
     entries = [entry for comparison in comparisons for entry in comparison.entries]
     figures = FigureFiles(folder / "report/figures")
     with house_style():
@@ -42,13 +49,14 @@ def write_report(folder: Path, comparisons: list[Comparison], max_targets: int) 
         ]
     for table in _tables_in(list(sections)):
         write_table(folder / "report/tables", table)
-    write_text(folder / PAGE_FILE, _render(_title(comparisons), sections))
+    write_text(folder / PAGE_FILE, _render(_title(comparisons), notes, sections))
     return folder / PAGE_FILE
 
 
 def _title(comparisons: list[Comparison]) -> str:
     names = list(dict.fromkeys(entry.name for one in comparisons for entry in one.entries))
-    trackers = " and ".join(names) if len(names) <= 2 else f"{len(names)} trackers"
+    kind = "arms" if all(entry.arm for one in comparisons for entry in one.entries) else "trackers"
+    trackers = " and ".join(names) if len(names) <= 2 else f"{len(names)} {kind}"
     benchmarks = {comparison.benchmark.label for comparison in comparisons}
     return f"{trackers} on {benchmarks.pop()}" if len(benchmarks) == 1 else trackers
 
@@ -73,12 +81,21 @@ def _training_sections(entries: list[Entry], figures: FigureFiles) -> Iterator[S
     blocks: list[Block] = [
         Text(
             "The scores on this page are those of best.ckpt, the epoch that tracked held-out "
-            "training videos best. The benchmark played no part in that choice."
+            "training videos best. The benchmark played no part in that choice. Of several "
+            "seeds, the first is shown."
         )
     ]
     for name, log in list(logs.items())[:DISTINCT_COLOURS]:
         picture = figures.save(plot_training(log), file_name("training", name), "Training")
         blocks.append(Gallery([picture], caption=f"{name}: best.ckpt is epoch {log.best_epoch}"))
+    # Arms mostly share their VAEs.
+    sheets = {
+        file_digest(log.samples): (name, log.samples) for name, log in logs.items() if log.samples
+    }
+    for name, path in list(sheets.values())[:_SAMPLE_SHEETS]:
+        caption = f"Hard positives of {name}: each real target, then samples generated for it"
+        picture = figures.save(draw_picture(read_frame(path)), file_name("samples", name), caption)
+        blocks.append(Gallery([picture], caption=caption))
     if logs:
         yield Section("Training", blocks)
 
@@ -100,7 +117,7 @@ def _tables_in(blocks: list[Block]) -> Iterator[Table]:
             yield from _tables_in(block.blocks)
 
 
-def _render(title: str, sections: list[Section]) -> str:
+def _render(title: str, notes: list[str], sections: list[Section]) -> str:
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -110,4 +127,6 @@ def _render(title: str, sections: list[Section]) -> str:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     template = environment.get_template("page.html")
-    return template.render(title=title, sections=sections, version=metadata.version("sotlab"))
+    return template.render(
+        title=title, notes=notes, sections=sections, version=metadata.version("sotlab")
+    )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.comparison import Comparison
+from sotlab.report.arm_plots import plot_answer
+from sotlab.report.arms import Answer
 from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
@@ -32,13 +34,29 @@ class ScoreSections:
     def blocks(self) -> list[Block]:
         comparison = self.comparison
         plots = [self._plot(kind) for kind in (SUCCESS, PRECISION, NORMALISED_PRECISION)]
+        answer = Answer(comparison)
+        # Between arms, a lead over targets alone would pass the luck of a seed off as a gain.
+        ranks = not answer.is_worth_giving
+        has_others = len(answer.arms) < len(comparison.entries)
         return [
-            Text(verdict(comparison), prominent=True),
+            *([Text(verdict(comparison), prominent=True)] if ranks else self._answer(answer)),
             Text(self._scope()),
-            overall_table(comparison, self.prefix),
+            overall_table(comparison, self.prefix, with_gaps=has_others),
             Gallery(plots, columns=3),
             *self._attributes(),
             self._targets(),
+        ]
+
+    def _answer(self, answer: Answer) -> list[Block]:
+        plots = [
+            self.figures.save(figure, file_name(self.prefix, "arms", subject), f"Arms: {subject}")
+            for subject, figure in plot_answer(answer)
+        ]
+        return [
+            Text(answer.summary(), prominent=True),
+            answer.table(self.prefix),
+            Gallery(plots, columns=2),
+            Text("Below, an arm's seeds are pooled, and intervals cover the targets only."),
         ]
 
     def _scope(self) -> str:

@@ -19,12 +19,12 @@ def behind_leader(entry: Entry, comparison: Comparison) -> Number:
     return replace(estimate(difference, key), signed=True)
 
 
-def overall_table(comparison: Comparison, prefix: str) -> Table:
+def overall_table(comparison: Comparison, prefix: str, with_gaps: bool) -> Table:
     entries = comparison.ranked()
     columns: dict[str, list[Cell]] = {"Tracker": [entry.name for entry in entries]}
     for key in entries[0].evaluation.scores():
         columns[SCORES[key].title] = _across(entries, key, targets=None)
-        if key == comparison.headline and len(entries) > 1:
+        if key == comparison.headline and with_gaps and len(entries) > 1:
             columns["Behind the first"] = ["", *(behind_leader(e, comparison) for e in entries[1:])]
     if any(entry.fps for entry in entries):
         columns["fps"] = [Number(entry.fps, digits=1) for entry in entries]

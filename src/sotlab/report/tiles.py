@@ -115,6 +115,14 @@ def draw_tiles(tiles: list[Tile], legend: Mapping[str, Pen], columns: int = COLU
     return figure
 
 
+def draw_picture(image: Image) -> Figure:
+    figure = Figure(np.array(image.shape[1::-1]) / DPI)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    axes.imshow(image, interpolation="none")
+    return figure
+
+
 def _place(tile: Tile, cell: Image, corner: tuple[int, int], axes: Axes) -> None:
     frame = np.array(tile.image.shape[1::-1])
     zoom = (np.array(cell.shape[1::-1]) / frame).min()

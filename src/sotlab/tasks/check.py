@@ -1,6 +1,6 @@
 """task=check: list every defect of a data set, and draw it."""
 
-from sotlab.core.errors import counted, require
+from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.files import write_text
 from sotlab.core.findings import Findings
 from sotlab.core.progress import console
@@ -25,8 +25,16 @@ def check(job: Job) -> None:
     )
     refuse_used_folder(job.folder)
     findings = Findings(keep_going=True)
-    tracks = _check_data(job, findings) if job.chose_videos("data") else []
-    targets = _check_benchmark(job, tracks, findings) if job.chose_videos("benchmark") else []
+    tracks: list[Sequence] = []
+    targets: list[Sequence] = []
+    if job.chose_videos("data"):
+        with findings.noting():
+            tracks = _check_data(job, findings)
+    if job.chose_videos("benchmark"):
+        with findings.noting():
+            targets = _check_benchmark(job, tracks, findings)
+    if len(findings.defects) == 1 and not tracks + targets:
+        raise SotlabError(findings.defects[0])  # A wrong root, most likely: nothing to list.
 
     lines = []
     for kind, found in (("Notice", findings.notices), ("Defect", findings.defects)):

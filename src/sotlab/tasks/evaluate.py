@@ -1,11 +1,9 @@
 """task=evaluate: run a tracker on a benchmark."""
 
-import shlex
-from collections.abc import Iterable
-
 from sotlab.core.errors import require
 from sotlab.core.progress import console
 from sotlab.datasets.integrity import fingerprint, verify_trackable
+from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.metrics_file import METRICS_FILE
 from sotlab.evaluation.protocols import Run, plan
 from sotlab.evaluation.results import Evaluation
@@ -13,10 +11,11 @@ from sotlab.evaluation.runner import run_tracker
 from sotlab.evaluation.storage import boxes_path, read_trajectory, write_trajectory
 from sotlab.tasks.assembly import build_tracker
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
+from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import Job
 from sotlab.tasks.publishing import report_run, store_scores
 from sotlab.tasks.record import full_config, if_stopped, note_resumption, write_record
-from sotlab.tasks.resume import earlier_identity, identity_of, require_same, sole_writer
+from sotlab.tasks.resume import earlier_identity, require_same, sole_writer
 from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
@@ -29,75 +28,77 @@ def evaluate(job: Job) -> None:
         job.config.trainer.precision == "32-true",
         "trainer.precision applies to training only: tracking runs in float32. Remove it.",
     )
-    folder = job.folder
-    earlier = earlier_identity(folder)
-    logbook = make_logbook(job)
-    device = choose_device(job)
-    runtime = job.part("runtime").build()
-    parts, checkpoint = choose_parts(job)
-    tracker = build_tracker(parts, checkpoint, runtime, device)
-    benchmark, protocol, _ = open_benchmark(job)
-    runs = plan(benchmark, protocol)
-
-    weights, data = checkpoint and checkpoint.sha256, fingerprint(benchmark.targets)
-    in_use = list(parts.values()) if parts["tracker"].needs("network") else [parts["tracker"]]
-    identity = identity_of(
-        in_use,
-        {
-            "the checkpoint": weights,
-            "the benchmark's targets": data,
-            "benchmark": benchmark.label,
-            "benchmark.protocol": protocol,
-            "seed": job.config.seed,
-            **{f"runtime.{key}": value for key, value in job.part("runtime").settings.items()},
-        },
-    )
+    earlier = earlier_identity(job.folder)
+    tracking = _Tracking(job)
     if earlier:
-        require_same(folder, earlier, identity)
-    waiting = [run for run in runs if not boxes_path(folder, run).exists()]
-    verify_trackable([one for one in benchmark.targets if one.name in _targets_of(waiting)])
+        require_same(job.folder, earlier, tracking.identity)
+    benchmark, runs = tracking.benchmark, tracking.runs
+    waiting = [run for run in runs if not boxes_path(job.folder, run).exists()]
+    names = {run.sequence.name for run in waiting}
+    verify_trackable([target for target in benchmark.targets if target.name in names])
 
-    advice = f"To go on, repeat the command with {shlex.quote(f'output_dir={folder}')}"
-    with sole_writer(folder), if_stopped(advice):
-        unfinished = bool(waiting) or not (folder / METRICS_FILE).exists()
-        if not earlier:
-            facts = {
-                **hardware(device),
-                "precision": {"tracking": "32-true"},
-                "fingerprints": {"benchmark": data, "checkpoint": weights},
-                "identity": identity,
-            }
-            write_record(job, parts.values(), facts)
-        else:
+    with sole_writer(job.folder), if_stopped(job.how_to_go_on):
+        if earlier:
             console.print(f"Runs done before: {len(runs) - len(waiting)} of {len(runs)}.")
-            if unfinished:
-                note_resumption(folder, hardware(device))
-
-        def stored() -> Evaluation:
-            trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
-            return Evaluation(benchmark, trajectories, protocol)
-
-        if not unfinished:
-            evaluation = stored()
+        last_file = job.folder / (SUBMISSION_FILE if benchmark.withheld else METRICS_FILE)
+        if waiting or not last_file.exists():
+            tracking.record(resumed=bool(earlier))
+            evaluation = tracking.finish(waiting)
         else:
-            with logbook.open(full_config(job, parts.values())):
-                for trajectory in run_tracker(
-                    tracker,
-                    waiting,
-                    seed=job.config.seed,
-                    side_by_side=runtime.side_by_side,
-                    title=f"Tracking {benchmark.label}",
-                ):
-                    write_trajectory(folder, trajectory, benchmark.rules)
-                evaluation = stored()
-                store_scores(job, evaluation, parts["tracker"].name)
-                if not benchmark.withheld:
-                    logbook.curves(benchmark.name, evaluation.curves())
-                    logbook.summarise(benchmark.name, evaluation.scores_and_speed())
-        print_evaluation(evaluation, folder)
+            evaluation = tracking.stored()
+        print_evaluation(evaluation, job.folder)
         if not benchmark.withheld:
             report_run(job)
 
 
-def _targets_of(runs: Iterable[Run]) -> set[str]:
-    return {run.sequence.name for run in runs}
+class _Tracking:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.logbook = make_logbook(job)
+        self.device = choose_device(job)
+        self.runtime = job.part("runtime").build()
+        self.parts, checkpoint = choose_parts(job)
+        self.tracker = build_tracker(self.parts, checkpoint, self.runtime, self.device)
+        self.benchmark, self.protocol, _ = open_benchmark(job)
+        self.runs = plan(self.benchmark, self.protocol)
+        self.fingerprints = {
+            "benchmark": fingerprint(self.benchmark.targets),
+            "checkpoint": checkpoint and checkpoint.sha256,
+        }
+        self.config = full_config(job, self.parts.values())
+        self.identity = identity_of(self.config, self.parts.values(), self.fingerprints)
+
+    def record(self, resumed: bool) -> None:
+        if resumed:
+            note_resumption(self.job.folder, hardware(self.device))
+            return
+        facts = {
+            **hardware(self.device),
+            "precision": {"tracking": "32-true"},
+            "fingerprints": self.fingerprints,
+            "identity": self.identity,
+        }
+        write_record(self.job, self.parts.values(), facts)
+
+    def finish(self, waiting: list[Run]) -> Evaluation:
+        job, benchmark = self.job, self.benchmark
+        with self.logbook.open(self.config):
+            for trajectory in run_tracker(
+                self.tracker,
+                waiting,
+                seed=job.config.seed,
+                side_by_side=self.runtime.side_by_side,
+                title=f"Tracking {benchmark.label}",
+            ):
+                write_trajectory(job.folder, trajectory, benchmark.rules)
+            evaluation = self.stored()
+            store_scores(job, evaluation, self.parts["tracker"].name)
+            if not benchmark.withheld:
+                self.logbook.curves(benchmark.name, evaluation.curves())
+                self.logbook.summarise(benchmark.name, evaluation.scores_and_speed())
+        return evaluation
+
+    def stored(self) -> Evaluation:
+        folder, rules = self.job.folder, self.benchmark.rules
+        trajectories = [read_trajectory(folder, run, rules) for run in self.runs]
+        return Evaluation(self.benchmark, trajectories, self.protocol)

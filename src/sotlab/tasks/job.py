@@ -1,37 +1,32 @@
 """One Hydra job, as the tasks see it."""
 
-import inspect
+import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from pydantic import NonNegativeInt
 
-from sotlab.core.errors import SotlabError, require, suggest
-from sotlab.core.settings import Seed, checked
-from sotlab.tasks.parts import Part, Settings, configure
+from sotlab.core.errors import require
+from sotlab.tasks.general_settings import check_general_settings
+from sotlab.tasks.parts import Part, Settings
 
-
-@checked
-def _check_values(
-    seed: Seed, output_dir: str, cache_dir: str, checkpoint: str | None, name: str | float | None
-) -> None:
-    """The types of the settings that belong to no group."""
-
-
-@checked
-def _check_report(enabled: bool, max_targets: NonNegativeInt) -> None:
-    """Checked first, since the report comes last."""
-
-
-_VALUES = tuple(inspect.signature(_check_values).parameters)
 _ALWAYS = ("task", "seed", "output_dir", "cache_dir")
 # A script may pass these to every task. The others change what a user expects to be scored.
-_HARMLESS = ("experiment", "trainer", "data", "runtime", "wandb", "report", "benchmark")
+_HARMLESS = ("experiment", "trainer", "data", "runtime", "wandb", "report", "benchmark", "sweep")
+
+
+class PlaceInSweep(NamedTuple):
+    folder: Path
+    """The sweep's."""
+    number: int
+    values: Settings
+    """This job's, of the settings that the sweep varies."""
+    reuse: list[Path]
 
 
 @dataclass(frozen=True)
@@ -41,34 +36,38 @@ class Job:
     """The option in force for each config group."""
     overrides: list[str]
     folder: Path
-    sweep_folder: Path | None
+    sweep: PlaceInSweep | None = None
 
     @classmethod
     def current(cls, config: DictConfig) -> Self:
         hydra = HydraConfig.get()
-        choices = {group: name for group, name in hydra.runtime.choices.items() if "/" not in group}
-        # Hydra lets experiment files and `+key=value` add any key, which nothing would read.
-        known = {*_VALUES, "wandb", "report", *choices} - {"experiment"}
+        job = cls._checked(config, hydra)
+        if hydra.mode != RunMode.MULTIRUN:
+            return job
+        values = swept_values(job.overrides, hydra.callbacks["sweep"].swept)
+        reuse = [_absolute(folder) for folder in config.sweep.reuse]
+        for folder in reuse:
+            require(folder.is_dir(), f"sweep.reuse: {folder} is not a folder. Name earlier sweeps.")
+        sweep = PlaceInSweep(_absolute(hydra.sweep.dir), int(hydra.job.num), values, reuse)
+        return replace(job, folder=_absolute(hydra.runtime.output_dir), sweep=sweep)
+
+    @classmethod
+    def of_sweep(cls, config: DictConfig) -> Self:
+        """The sweep as a whole, from the config that Hydra has before it launches any job."""
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        return replace(cls._checked(own, config.hydra), folder=_absolute(config.hydra.sweep.dir))
+
+    @classmethod
+    def _checked(cls, config: DictConfig, hydra: Any) -> Self:
+        options = hydra.runtime.choices.items()
+        choices = {group: name for group, name in options if name and "/" not in group}
         task = Part.from_config("task", choices["task"], config.task)
-        for key in map(str, config):
-            if key not in known and not task.needs(key):
-                raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
-        for group, usual in (("wandb", "mode"), ("report", "enabled")):
-            require(
-                isinstance(value := config[group], DictConfig),
-                f"{group}={value} is not valid. Did you mean {group}.{usual}={value}?",
-            )
-        configure("", _check_values, {key: config[key] for key in _VALUES})
-        configure("report", _check_report, dict(config.report))
-        in_sweep = hydra.mode == RunMode.MULTIRUN
-        folder = Path(hydra.runtime.output_dir if in_sweep else config.output_dir)
-        return cls(
-            config=config,
-            choices=choices,
-            overrides=list(hydra.overrides.task),
-            folder=folder.expanduser().absolute(),
-            sweep_folder=folder.parent if in_sweep else None,
-        )
+        check_general_settings(config, choices, task)
+        return cls(config, choices, list(hydra.overrides.task), _absolute(config.output_dir))
+
+    @property
+    def how_to_go_on(self) -> str:
+        return f"To go on, repeat the command with {shlex.quote(f'output_dir={self.folder}')}"
 
     @property
     def name(self) -> str | None:
@@ -89,7 +88,7 @@ class Job:
         """The job of a task that runs no tracker, which needs few of the settings."""
         unused = [key for key in map(str, self.config) if key not in (*_ALWAYS, *keys)]
         for override in self.overrides:
-            group = _key(override).split(".")[0]
+            group = override_key(override).split(".")[0]
             refused = group in unused and group not in _HARMLESS
             require(not refused, f"{override} means nothing to this task. Remove it.")
         return self.without("experiment", *unused)
@@ -98,7 +97,7 @@ class Job:
         """The job less groups that its task has no use for, and so must not record."""
         for override in self.overrides:
             # Hydra has checked all other overrides against the config files.
-            added = override.startswith("+") and _key(override).split(".")[0] in groups
+            added = override.startswith("+") and override_key(override).split(".")[0] in groups
             require(not added, f"{override} means nothing to this task. Remove it.")
         kept = [str(key) for key in self.config if key not in groups]
         return replace(
@@ -123,7 +122,7 @@ class Job:
 
     def named(self, group: str) -> bool:
         """Whether the command line chose an option of this group."""
-        return group in map(_key, self.overrides)
+        return group in map(override_key, self.overrides)
 
     def chose_videos(self, group: str) -> bool:
         """Whether `data` or `benchmark` is the user's choice, here or in an experiment file."""
@@ -137,10 +136,27 @@ class Job:
     def explicit_settings(self, group: str) -> Settings:
         """The group's settings that the command line gave."""
         keys = {
-            key.split(".")[1] for key in map(_key, self.overrides) if key.startswith(f"{group}.")
+            key.split(".")[1]
+            for key in map(override_key, self.overrides)
+            if key.startswith(f"{group}.")
         }
         return {key: value for key, value in self.part(group).settings.items() if key in keys}
 
 
-def _key(override: str) -> str:
+def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
+
+
+def swept_values(overrides: Iterable[str], swept: Iterable[str]) -> Settings:
+    parsed = OverridesParser.create().parse_overrides(list(overrides))
+    values = {override.key_or_group: override.value() for override in parsed}
+    return {key: values[key] for key in swept if key in values}
+
+
+def parse_baseline(baseline: str) -> dict[str, str]:
+    words = baseline.replace(",", " ").split()
+    return {key: value for key, _, value in (word.partition("=") for word in words)}
+
+
+def _absolute(path: str) -> Path:
+    return Path(str(path)).expanduser().absolute()

@@ -7,6 +7,7 @@ from sotlab.core.errors import SotlabError
 _OUTPUTS = (
     "run.json",
     "multirun.yaml",
+    "sweep.json",
     "config.yaml",
     "metrics.json",
     "boxes",

@@ -16,7 +16,7 @@ from sotlab.core.errors import SotlabError, require, suggest
 Settings = dict[str, Any]
 Built = TypeVar("Built")
 
-_LIBRARIES = ("torch.", "lightning.")
+LIBRARIES = ("torch.", "lightning.")
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,6 @@ class Part:
         namesake = self.built_in(self.group, self.name)
         return namesake is not None and namesake.target == self.target
 
-    @property
-    def source(self) -> str | None:
-        """The file that defines the target."""
-        return getattr(inspect.getmodule(self._locate()), "__file__", None)
-
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         return replace(self, settings={**self.settings, **settings})
 
@@ -83,7 +78,7 @@ class Part:
             raise
         except Exception as error:
             # A library's constructor fails on a bad value. Elsewhere the traceback shows a bug.
-            if self.target.startswith(_LIBRARIES):
+            if self.target.startswith(LIBRARIES):
                 given = " ".join(
                     f"{self.group}.{key}={one!r}" for key, one in self.settings.items()
                 )

@@ -25,12 +25,12 @@ def store_scores(
 def report_run(job: Job) -> None:
     """From the folder's files, so that it is the report that task=report would make of them."""
     if job.config.report.enabled and not (job.folder / "report.html").exists():
-        publish(job, compare([open_run(job.folder, job.config.cache_dir)]))
+        publish(job, compare([open_run(job.folder, job.config.cache_dir).entry]), [])
 
 
-def publish(job: Job, comparisons: list[Comparison]) -> None:
+def publish(job: Job, comparisons: list[Comparison], notes: list[str]) -> None:
     # Imported here, so that a run without a report does not wait for Matplotlib.
     from sotlab.report.page import write_report
 
-    page = write_report(job.folder, comparisons, job.config.report.max_targets)
+    page = write_report(job.folder, comparisons, notes, job.config.report.max_targets)
     console.print(f"Report: {page}")

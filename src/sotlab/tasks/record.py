@@ -20,6 +20,7 @@ FORMAT_VERSION = 1
 def write_record(job: Job, parts: Iterable[Part], facts: Mapping[str, object]) -> None:
     """Claims the job's folder."""
     config = full_config(job, parts)
+    place = {"job_number": job.sweep.number, "swept": config.pop("swept")} if job.sweep else {}
     write_json(
         claim(job.folder),
         {
@@ -28,6 +29,7 @@ def write_record(job: Job, parts: Iterable[Part], facts: Mapping[str, object]) -
             "overrides": job.overrides,
             "choices": config.pop("choices"),
             "seed": job.config.seed,
+            **place,
             **facts,
             **software(),
         },
@@ -46,17 +48,19 @@ def note_resumption(folder: Path, facts: Mapping[str, object]) -> None:
 
 
 def full_config(job: Job, parts: Iterable[Part]) -> Settings:
-    """The resolved config, and under "choices" the option in force for each group."""
+    """The resolved config, each group's option under "choices", and a sweep's "swept" values."""
     parts = list(parts)
     choices = job.choices | {part.group: part.name for part in parts}
-    return {**job.resolved(parts), "choices": choices}
+    swept = {"swept": job.sweep.values} if job.sweep else {}
+    return {**job.resolved(parts), "choices": choices, **swept}
 
 
 @contextmanager
 def if_stopped(advice: str) -> Iterator[None]:
     try:
         yield
-    except KeyboardInterrupt as stop:
+    # Lightning answers Ctrl-C and SIGTERM with SystemExit, the latter with the status of success.
+    except (KeyboardInterrupt, SystemExit) as stop:
         raise KeyboardInterrupt(advice) from stop
 
 

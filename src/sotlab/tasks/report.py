@@ -1,83 +1,104 @@
 """task=report: compare runs, sweeps and scored results on one page."""
 
-from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from sotlab.core.errors import SotlabError, listing, require
+from sotlab.core.errors import SotlabError, counted, listing, require
 from sotlab.core.progress import console
 from sotlab.core.settings import checked
-from sotlab.datasets.folders import find_marked
-from sotlab.evaluation.comparison import Entry, common_part, compare
+from sotlab.evaluation.comparison import Comparison, Entry, common_part, compare
+from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
+from sotlab.tasks.answer_log import log_answers
+from sotlab.tasks.arms import gather
 from sotlab.tasks.benchmarks import ChosenBenchmark, data_for_benchmark, open_benchmark
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.publishing import publish
-from sotlab.tasks.stored_runs import is_finished, is_run, open_results, open_run
+from sotlab.tasks.stored_runs import (
+    StoredRun,
+    find_runs,
+    is_finished,
+    is_run,
+    open_results,
+    open_run,
+)
 from sotlab.tasks.summary import print_comparison
-
-# outputs/<date>/<time>/<job of a sweep>
-_DEEPEST_RUN = 3
 
 
 @checked
 def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> None:
-    job = job.only(*data_for_benchmark(job), "benchmark", "runs", "report")
+    job = job.only(*data_for_benchmark(job), "benchmark", "runs", "report", "sweep", "wandb")
     require(job.config.report.enabled, "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
     chosen = open_benchmark(job) if job.chose_videos("benchmark") else None
-    folders = [found for run in runs for found in _expand(Path(str(run)).expanduser())]
-    folders = list(dict.fromkeys(folder.resolve() for folder in folders))
-    entries = [_open(folder, chosen, job.config.cache_dir) for folder in folders]
-    comparisons = compare(_with_distinct_names(entries, folders))
+    comparisons = report_on([Path(str(run)).expanduser() for run in runs], job, chosen)
+    if job.config.wandb.mode:
+        log_answers(job, comparisons)
+
+
+def report_on(
+    places: list[Path], job: Job, chosen: ChosenBenchmark | None = None
+) -> list[Comparison]:
+    notes: list[str] = []
+    runs: dict[Path, StoredRun] = {}
+    for place in places:
+        found = [_open(folder, chosen, job.config.cache_dir) for folder in _expand(place, notes)]
+        for run in sorted(found, key=lambda run: (run.folder.parent, run.number)):
+            runs.setdefault(run.folder, run)
+    entries = gather(list(runs.values()), job.config.sweep.baseline)
+    if chosen:
+        entries = [_narrowed(entry, chosen, notes) for entry in entries]
+    comparisons = compare(entries)
     for comparison in comparisons:
         print_comparison(comparison)
-    publish(job, comparisons)
+    for note in notes:
+        console.print(note)
+    publish(job, comparisons, notes)
+    return comparisons
 
 
-def _expand(folder: Path) -> list[Path]:
-    """The folder itself, or the finished runs within it."""
-    require(folder.is_dir(), f"runs: {folder} is not a folder. Name output folders of runs.")
-    if is_run(folder):
-        require(is_finished(folder), f"runs: {folder} has no metrics.json. Let its run finish.")
-        return [folder]
-    inner = find_marked(folder, "run.json".__eq__, _DEEPEST_RUN)
-    finished = [run for run in inner if is_finished(run)]
-    require(bool(finished) or not inner, f"runs: no run in {folder} has finished. Let one finish.")
-    if unfinished := [run for run in inner if run not in finished]:
-        console.print(f"Left out, since they have not finished: {listing(unfinished)}.")
-    return finished or [folder]
-
-
-def _open(folder: Path, chosen: ChosenBenchmark | None, cache_dir: str) -> Entry:
-    if chosen is None:
-        require(
-            is_run(folder),
-            f"runs: {folder} holds no run of sotlab. If it holds a tracker's boxes, add the "
-            "benchmark to score them on, as in benchmark=otb benchmark.root=DIR.",
+def _expand(place: Path, notes: list[str]) -> list[Path]:
+    """The finished runs at a place, or else the place itself."""
+    require(place.is_dir(), f"runs: {place} is not a folder. Name output folders of runs.")
+    found = find_runs(place)
+    finished = [run.resolve() for run in found if is_finished(run)]
+    withheld = any((run / SUBMISSION_FILE).exists() for run in found)
+    cause = "Its ground truth is withheld." if withheld else "Let a run that tracks finish."
+    require(bool(finished) or not found, f"runs: {place} has no scores, in a metrics.json. {cause}")
+    if unfinished := [run.name for run in found if not is_finished(run)]:
+        notes.append(
+            f"Left out of {place.resolve().name}, since they failed or have not finished: "
+            f"{listing(unfinished, separator='; ')}."
         )
-        return open_run(folder, cache_dir)
-    if not is_run(folder):
+    return finished or [place.resolve()]
+
+
+def _open(folder: Path, chosen: ChosenBenchmark | None, cache_dir: str) -> StoredRun:
+    if is_run(folder):
+        return open_run(folder, cache_dir, chosen.benchmark if chosen else None)
+    if chosen:
         return open_results(folder, chosen.benchmark, chosen.protocol)
-    entry = open_run(folder, cache_dir, chosen.benchmark)
-    if shared := common_part(chosen.benchmark, entry.evaluation.benchmark):
-        return entry.on(shared)
     raise SotlabError(
-        f"runs: {folder} has no target of {chosen.benchmark.label} with the same ground truth. "
-        "Leave out the run, or the benchmark settings."
+        f"runs: {folder} holds no run of sotlab. If it holds a tracker's boxes, add the benchmark "
+        "to score them on, as in benchmark=otb benchmark.root=DIR."
     )
 
 
-def _with_distinct_names(entries: list[Entry], folders: list[Path]) -> list[Entry]:
-    """Namesakes under one protocol get as much of their folders' paths as tells them apart."""
-    names = [entry.name for entry in entries]
-    for depth in range(1, max(len(folder.parts) for folder in folders) + 1):
-        keys = [(name, one.evaluation.protocol) for name, one in zip(names, entries, strict=True)]
-        counts = Counter(keys)
-        for index, (entry, folder) in enumerate(zip(entries, folders, strict=True)):
-            if counts[keys[index]] > 1:
-                names[index] = f"{entry.name} ({'/'.join(folder.parts[-depth:])})"
-    return [replace(entry, name=name) for entry, name in zip(entries, names, strict=True)]
+def _narrowed(entry: Entry, chosen: ChosenBenchmark, notes: list[str]) -> Entry:
+    benchmark = chosen.benchmark
+    shared = common_part(benchmark, entry.evaluation.benchmark)
+    if shared is None:
+        raise SotlabError(
+            f"runs: {entry.name} has no target of {benchmark.label} with the same ground truth. "
+            "Leave out the run, or the benchmark settings."
+        )
+    kept = {target.name for target in shared.targets}
+    if lacking := [target.name for target in benchmark.targets if target.name not in kept]:
+        notes.append(
+            f"{entry.name} ({entry.evaluation.protocol.upper()}) lacks "
+            f"{counted(len(lacking), 'target')} of {benchmark.label}, or was scored on other "
+            f"ground truth there: {listing(lacking)}."
+        )
+    return entry.on(shared)

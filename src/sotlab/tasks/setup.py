@@ -58,9 +58,9 @@ def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
 
 def make_logbook(job: Job) -> Logbook:
     settings = job.settings("wandb")
-    sweep = job.sweep_folder
+    sweep = job.sweep.folder if job.sweep else None
     settings["group"] = settings["group"] or (sweep and sweep.name)
-    settings["name"] = settings["name"] or str(job.folder.relative_to((sweep or job.folder).parent))
+    settings["name"] = settings["name"] or "/".join(job.folder.parts[-2 if sweep else -1 :])
     return configure("wandb", Logbook, settings, folder=job.folder)
 
 
@@ -72,6 +72,8 @@ def choose_device(job: Job) -> torch.device:
     # Advice that is wrong on two cores, and a deprecation between Lightning and PyTorch.
     warnings.filterwarnings("ignore", message=".*does not have many workers")
     warnings.filterwarnings("ignore", message=".*LeafSpec")
+    # The VAEs' pictures are there before the CSV log.
+    warnings.filterwarnings("ignore", message="Experiment logs directory")
     settings = job.settings("trainer")
     ours = {key: settings[key] for key in inspect.signature(_check_trainer).parameters}
     configure("trainer", _check_trainer, ours)

@@ -1,16 +1,17 @@
-"""Reads a finished run's folder back. Nothing in it is imported, resolved or instantiated."""
+"""Reads finished runs back. Nothing in their files is imported, resolved or instantiated."""
 
 import csv
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from sotlab.core.datasets import Benchmark
-from sotlab.core.errors import SotlabError, require
-from sotlab.datasets.generated.library import generated_benchmark
-from sotlab.datasets.integrity import fingerprint
-from sotlab.datasets.otb import read_otb
+from sotlab.core.errors import SotlabError
+from sotlab.datasets.folders import find_marked, visible
 from sotlab.evaluation.comparison import Entry, TrainingLog
 from sotlab.evaluation.exchange.formats import run_files
 from sotlab.evaluation.exchange.importing import import_results, repeated
@@ -18,10 +19,29 @@ from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
 from sotlab.evaluation.protocols import Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import BENCHMARK_FILE, read_benchmark, read_trajectory
+from sotlab.tasks.identity import is_incidental, settings_in_force
+from sotlab.tasks.job import override_key
+from sotlab.tasks.old_runs import reopen_benchmark
+from sotlab.tasks.parts import Settings
 from sotlab.tasks.record import read_record
 
-# A report is passed on, and these say more about a machine than about an experiment.
-_PRIVATE = ("root", "output_dir", "cache_dir", "checkpoint", "results", "wandb", "hydra", "report")
+# outputs/<date>/<time>/<job of a sweep>
+_DEEPEST_RUN = 3
+_NOT_JOBS = ("report", "wandb", "logs")
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    entry: Entry
+    experiment: Settings | None = None
+    """The same for runs that differ only in their seed. None for outside results."""
+    seed: int = 0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    asked: tuple[str, ...] = ()
+    """The keys on its command line."""
+    number: int = 0
+    """In its sweep."""
 
 
 def is_run(folder: Path) -> bool:
@@ -29,25 +49,50 @@ def is_run(folder: Path) -> bool:
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / METRICS_FILE).is_file()
+    return is_run(folder) and (folder / METRICS_FILE).is_file()
 
 
-def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> Entry:
+def find_runs(folder: Path) -> list[Path]:
+    """The folder if it is a run, or else the runs in it, with sweeps' jobs that never started."""
+    if is_run(folder):
+        return [folder]
+    runs = set(find_marked(folder, "run.json".__eq__, _DEEPEST_RUN))
+    for sweep in {folder, *(run.parent for run in runs)}:
+        if (sweep / "multirun.yaml").exists():
+            jobs = [sweep / name for name in os.listdir(sweep) if visible(name)]
+            runs |= {
+                job
+                for job in jobs
+                if job.is_dir()
+                and job.name not in _NOT_JOBS
+                and not any(run.is_relative_to(job) for run in runs)
+            }
+    return sorted(runs)
+
+
+def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> StoredRun:
     """`named` supplies the ground truth of a run from 0.1, which did not store it."""
     metrics, record = read_metrics(folder), read_record(folder)
     try:
+        config = yaml.safe_load((folder / "config.yaml").read_bytes())
+        settings = settings_in_force({**config, "choices": record["choices"]})
         if (folder / BENCHMARK_FILE).exists():
             benchmark = read_benchmark(folder)
         else:
-            benchmark = _reopen_benchmark(folder, metrics, record, cache_dir, named)
+            benchmark = reopen_benchmark(folder, metrics, settings, cache_dir, named)
         runs = _runs_in(folder, benchmark, metrics["protocol"])
         trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
-        return Entry(
-            name=str(metrics.get("name", metrics["tracker"])),
+        entry = Entry(
+            name=name_in(metrics),
             evaluation=Evaluation(benchmark, trajectories, metrics["protocol"]),
             fps=metrics["fps"],
             facts=_facts(folder, record),
             training=_training_log(folder, metrics, benchmark),
+        )
+        experiment = None if settings["task"] == "score" else _experiment(record, settings)
+        asked = tuple(map(override_key, record["overrides"]))
+        return StoredRun(
+            folder, entry, experiment, record["seed"], settings, asked, record.get("job_number", 0)
         )
     except (KeyError, TypeError, ValueError, yaml.YAMLError) as error:
         raise SotlabError(
@@ -55,11 +100,15 @@ def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> En
         ) from error
 
 
-def open_results(folder: Path, benchmark: Benchmark, protocol: Protocol) -> Entry:
+def open_results(folder: Path, benchmark: Benchmark, protocol: Protocol) -> StoredRun:
     """Boxes from another toolkit, scored on the way."""
     evaluation = import_results(folder, benchmark, protocol)
-    name = folder.resolve().name
-    return Entry(name, evaluation, evaluation.fps, {"Folder": name, "Made by": "outside results"})
+    facts = {"Folder": folder.name, "Made by": "outside results"}
+    return StoredRun(folder, Entry(folder.name, evaluation, evaluation.fps, facts))
+
+
+def name_in(metrics: Mapping[str, Any]) -> str:
+    return str(metrics.get("name", metrics["tracker"]))
 
 
 def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run]:
@@ -74,35 +123,18 @@ def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run
     return runs
 
 
-def _reopen_benchmark(
-    folder: Path,
-    metrics: dict[str, Any],
-    record: dict[str, Any],
-    cache_dir: str,
-    named: Benchmark | None,
-) -> Benchmark:
-    settings = yaml.safe_load((folder / "config.yaml").read_bytes())["benchmark"]
-    names, choice = list(metrics["targets"]), record["choices"]["benchmark"]
-    remedy = (
-        f"{folder} does not hold its ground truth. Name its benchmark again, as in "
-        f"benchmark={choice}{' benchmark.root=DIR' if 'root' in settings else ''}"
-    )
-    if named and set(names) <= {target.name for target in named.targets}:
-        targets = [target for target in named.targets if target.name in names]
-        found = Benchmark(named.name, metrics["benchmark"], targets)
-    elif choice == "otb" and Path(str(settings["root"])).expanduser().is_dir():
-        found = read_otb(settings["root"], names)
-    elif choice == "generated":
-        sizes = (settings["seed"], settings["videos"], settings["frames"])
-        found = generated_benchmark(cache_dir, *sizes, targets=list(names))
-    else:
-        raise SotlabError(remedy)
-    if fingerprint(found.targets) != record["fingerprints"]["benchmark"]:
-        # The frames may be missing or encoded anew. The boxes must still give the same scores.
-        again = import_results(folder / "boxes", found, "ope").scores()
-        same = all(abs(again[key] - metrics[key]) < 1e-9 for key in again.keys() & metrics.keys())
-        require(same, f"{remedy}, with the ground truth that it was scored on.")
-    return found
+def _experiment(record: dict[str, Any], settings: Settings) -> Settings:
+    """Runs from 0.1 recorded no identity, but their settings and fingerprints."""
+    fingerprints = dict(record["fingerprints"])
+    if settings.get("data.max_videos"):
+        fingerprints.pop("train", None)  # The draw of videos follows the seed.
+    identity = record.get("identity", settings)
+    seedless = {
+        key: value
+        for key, value in identity.items()
+        if key not in ("seed", "the training videos") and not is_incidental(key)
+    }
+    return {**seedless, "fingerprints": fingerprints}
 
 
 def _facts(folder: Path, record: dict[str, Any]) -> dict[str, str]:
@@ -113,10 +145,12 @@ def _facts(folder: Path, record: dict[str, Any]) -> dict[str, str]:
         "Date": record["started"][:10],
     }
     if task != "score":
+        # A report is passed on, and paths say more about a machine than about an experiment.
+        keys = {override: override_key(override) for override in record["overrides"]}
         settings = [
             override
-            for override in record["overrides"]
-            if {*override.lstrip("+~").partition("=")[0].split(".")}.isdisjoint(("task", *_PRIVATE))
+            for override, key in keys.items()
+            if key == "experiment" or not (is_incidental(key) or key in ("task", "seed", "name"))
         ]
         facts |= {
             "Settings": " ".join(settings),
@@ -150,4 +184,7 @@ def _training_log(
         title: {int(row["epoch"]): float(row[column]) for row in rows if row.get(column)}
         for title, column in columns.items()
     }
-    return TrainingLog(series, metrics["epochs"]["best"]["epoch"])
+    samples = folder / "logs/pictures/vae-samples.png"
+    return TrainingLog(
+        series, metrics["epochs"]["best"]["epoch"], samples if samples.is_file() else None
+    )

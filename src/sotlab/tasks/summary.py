@@ -9,6 +9,8 @@ from sotlab.core.progress import console
 from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.results import Evaluation
+from sotlab.report.arms import Answer
+from sotlab.report.blocks import Number
 
 SCORE_HEADERS = {
     "success_auc": "success AUC",
@@ -32,6 +34,27 @@ def print_evaluation(evaluation: Evaluation, folder: Path) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
+    console.print(comparison.title, style="bold")
+    answer = Answer(comparison)
+    if not answer.is_worth_giving or len(answer.arms) < len(comparison.entries):
+        _print_ranking(comparison)
+    if answer.is_worth_giving:
+        _print_answer(answer)
+
+
+def _print_answer(answer: Answer) -> None:
+    table = new_table("arm", "mean", "SD", "difference", "verdict")
+    for name, mean, spread, _, gap, _, verdict in answer.table("").rows:
+        texts = [
+            f"{cell.text} {cell.interval_text}".strip() if isinstance(cell, Number) else cell
+            for cell in (name, mean, spread, gap, verdict)
+        ]
+        table.add_row(*texts)
+    console.print(table)
+    console.print(answer.summary(), style="bold")
+
+
+def _print_ranking(comparison: Comparison) -> None:
     headers = _headers(comparison.entries[0].evaluation)
     first, second, _ = headers.values()
     table = new_table("tracker", first, "95% interval", second)
@@ -40,7 +63,6 @@ def print_comparison(comparison: Comparison) -> None:
         interval = _interval(evaluation, comparison.headline)
         headline, other, _ = cells(evaluation.scores(), headers)
         table.add_row(entry.name, headline, interval, other)
-    console.print(comparison.title, style="bold")
     console.print(table)
 
 
@@ -62,7 +84,7 @@ def new_table(first: str, *numeric: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD)
     table.add_column(first, overflow="fold")
     for header in numeric:
-        table.add_column(header, justify="right")
+        table.add_column(header, justify="right", no_wrap=True)
     return table
 
 

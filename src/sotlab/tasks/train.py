@@ -15,14 +15,16 @@ from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
+from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import Job
-from sotlab.tasks.outcome import conclude
+from sotlab.tasks.outcome import Outcome, conclude
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part, Settings, configure
 from sotlab.tasks.positives import Positives
 from sotlab.tasks.publishing import report_run
 from sotlab.tasks.record import full_config, if_stopped, write_record
 from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook, open_videos
+from sotlab.tasks.sweep_jobs import unless_done
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import LogBatches
 from sotlab.training.callbacks.progress_bar import ProgressBar
@@ -30,87 +32,104 @@ from sotlab.training.callbacks.saving import Describe, SaveBest, SaveLast
 from sotlab.training.callbacks.scoring import ScoreTracking
 from sotlab.training.vae_log import log_vaes
 
+_RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae")
+
 
 def train(job: Job) -> None:
-    # Whatever can be wrong is found before the folder is claimed, the quick checks first.
-    refuse_used_folder(job.folder)
-    seed_everything(job.config.seed, verbose=False)
-    device = choose_device(job)
-    logbook = make_logbook(job)
-    runtime = job.part("runtime").build()
-    parts, start = choose_parts(job)
-    require(
-        parts["tracker"].needs("network"),
-        f"tracker={parts['tracker'].name} has nothing to train. Add task=evaluate.",
-    )
-    module = _build_module(job, parts, start)
+    if job.sweep is None:
+        refuse_used_folder(job.folder)
+    training = _Training(job)
+    with unless_done(job, training.identity, training.parts.values(), training.logbook) as to_do:
+        if to_do:
+            training.run()
+        report_run(job)
 
-    def make_tracker(network: nn.Module) -> Tracker:
-        tracker: Tracker = parts["tracker"].build(network=runtime.frozen(network).to(device))
-        return tracker
 
-    make_tracker(module.network)  # Or a bad setting would cost an epoch.
-    positives = Positives.of(job)
-    benchmark_data, timing = _open_scorable_benchmark(job)
-    data = open_videos(job, module.geometry)
-    scoring = partial(
-        ScoreTracking,
-        make_tracker=make_tracker,
-        logbook=logbook,
-        seed=job.config.seed,
-        side_by_side=runtime.side_by_side,
-    )
-    validation = scoring(BenchmarkDataModule(data.held_out))
-    benchmark = configure("benchmark", scoring, timing, data=benchmark_data)
-    validation.data.prepare_data()
-    benchmark.data.prepare_data()
-    refuse_benchmark_videos(data.tracks + data.held_out.targets, benchmark_data.benchmark)
-
-    best = SaveBest(job.folder / "checkpoints/best.ckpt", monitor="val/success_auc")
-    # In this order, an evaluation that fails cannot cost the epoch's weights.
-    callbacks = [
-        Describe(describe(parts)),
-        SaveLast(job.folder / "checkpoints/last.ckpt"),
-        LogBatches(data, logbook),
-        validation,
-        best,
-        benchmark,
-        LearningRateMonitor(),
-        *([ProgressBar()] if job.config.trainer.enable_progress_bar else []),
-    ]
-    facts = {
-        **hardware(device),
-        "precision": {"training": job.config.trainer.precision, "tracking": "32-true"},
-        "fingerprints": {
-            "train": fingerprint(data.tracks),
-            "val": fingerprint(data.held_out.targets),
+class _Training:
+    def __init__(self, job: Job) -> None:
+        """Whatever can be wrong is found before the folder is claimed, the quick checks first."""
+        seed_everything(job.config.seed, verbose=False)
+        self.job = job
+        self.device = choose_device(job)
+        self.logbook = make_logbook(job)
+        self.runtime = job.part("runtime").build()
+        self.parts, start = choose_parts(job)
+        require(
+            self.parts["tracker"].needs("network"),
+            f"tracker={self.parts['tracker'].name} has nothing to train. Add task=evaluate.",
+        )
+        self.module = _build_module(job, self.parts, start)
+        self._make_tracker(self.module.network)  # Or a bad setting would cost an epoch.
+        self.positives = Positives.of(job)
+        benchmark_data, timing = _open_scorable_benchmark(job)
+        self.data = open_videos(job, self.module.geometry)
+        scoring = partial(
+            ScoreTracking,
+            make_tracker=self._make_tracker,
+            logbook=self.logbook,
+            seed=job.config.seed,
+            side_by_side=self.runtime.side_by_side,
+        )
+        self.validation = scoring(BenchmarkDataModule(self.data.held_out))
+        self.benchmark = configure("benchmark", scoring, timing, data=benchmark_data)
+        self.fingerprints = {
+            "train": fingerprint(self.data.tracks),
+            "val": fingerprint(self.data.held_out.targets),
             "benchmark": fingerprint(benchmark_data.benchmark.targets),
             "checkpoint": start and start.sha256,
-        },
-    }
-    with if_stopped("The VAEs that had finished are in the cache."):
-        vaes = positives.add_to(data, job.config.cache_dir, device)
-    write_record(job, parts.values(), facts)
-    with (
-        logbook.open(full_config(job, parts.values())),
-        if_stopped(f"What had finished is in {job.folder}"),
-    ):
-        if vaes:
-            log_vaes(vaes, logbook)
+        }
+        self.config = full_config(job, self.parts.values())
+        in_use = [*self.parts.values(), *map(job.part, _RECIPE)]
+        self.identity = identity_of(self.config, in_use, self.fingerprints)
+
+    def run(self) -> None:
+        job, data = self.job, self.data
+        self.validation.data.prepare_data()
+        self.benchmark.data.prepare_data()
+        refuse_benchmark_videos(data.tracks + data.held_out.targets, self.benchmark.data.benchmark)
+        with if_stopped("The VAEs that had finished are in the cache."):
+            vaes = self.positives.add_to(data, job.config.cache_dir, self.device)
+        facts = {
+            **hardware(self.device),
+            "precision": {"training": job.config.trainer.precision, "tracking": "32-true"},
+            "fingerprints": self.fingerprints,
+            "identity": self.identity,
+        }
+        write_record(job, self.parts.values(), facts)
+        with self.logbook.open(self.config), if_stopped(f"What had finished is in {job.folder}"):
+            if vaes:
+                log_vaes(vaes, self.logbook)
+            outcome = self._fit()
+            outcome.store(job, self.logbook, tracker=self.parts["tracker"].name)
+        outcome.summarise(data.failures, job.folder)
+
+    def _fit(self) -> Outcome:
+        job = self.job
+        best = SaveBest(job.folder / "checkpoints/best.ckpt", monitor="val/success_auc")
+        # In this order, an evaluation that fails cannot cost the epoch's weights.
+        callbacks = [
+            Describe(describe(self.parts)),
+            SaveLast(job.folder / "checkpoints/last.ckpt"),
+            LogBatches(self.data, self.logbook),
+            self.validation,
+            best,
+            self.benchmark,
+            LearningRateMonitor(),
+            *([ProgressBar()] if job.config.trainer.enable_progress_bar else []),
+        ]
         trainer = job.part("trainer").build(
-            logger=logbook.loggers, callbacks=callbacks, enable_checkpointing=False
+            logger=self.logbook.loggers, callbacks=callbacks, enable_checkpointing=False
         )
         try:
-            trainer.fit(module, datamodule=data)
-        except SystemExit as stop:
-            # Lightning's answer to Ctrl-C and to SIGTERM, the latter with the status of success.
-            raise KeyboardInterrupt from stop
+            trainer.fit(self.module, datamodule=self.data)
         except MisconfigurationException as error:
             raise SotlabError(f"A trainer setting is wrong: {error}") from error
-        outcome = conclude(module, validation, benchmark, best)
-        outcome.store(job, logbook, tracker=parts["tracker"].name)
-    outcome.summarise(data.failures, job.folder)
-    report_run(job)
+        return conclude(self.module, self.validation, self.benchmark, best)
+
+    def _make_tracker(self, network: nn.Module) -> Tracker:
+        frozen = self.runtime.frozen(network).to(self.device)
+        tracker: Tracker = self.parts["tracker"].build(network=frozen)
+        return tracker
 
 
 def _open_scorable_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:

@@ -36,13 +36,13 @@ class Logbook:
         self.loggers: list[Logger] = []
 
     @contextmanager
-    def open(self, config: dict[str, Any]) -> Iterator[None]:
+    def open(self, config: dict[str, Any], job_type: str | None = None) -> Iterator[None]:
         """The W&B run ends with the block, and with its true exit status."""
         # W&B reports its own use to its makers even when offline, unless told before its import.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
-        options: dict[str, Any] = {**self._identity, "mode": self.mode}
+        options: dict[str, Any] = {**self._identity, "mode": self.mode, "job_type": job_type}
         try:
             self._run = wandb.init(
                 dir=self.folder,

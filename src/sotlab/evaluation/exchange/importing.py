@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sotlab.core.boxes import Floats, has_area, shifted
+from sotlab.core.boxes import Floats, centres, has_area, shifted
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.progress import progress
@@ -24,17 +24,23 @@ _MAX_NAMED_FAULTS = 10
 
 
 def import_results(
-    folder: Path, benchmark: Benchmark, protocol: Protocol, tracker: str | None = None
+    folder: Path,
+    benchmark: Benchmark,
+    protocol: Protocol,
+    tracker: str | None = None,
+    origin: int | None = None,
 ) -> Evaluation:
+    """`origin` is the results' first pixel, if it is not the benchmark's."""
     require(
         not benchmark.withheld,
         f"The ground truth of {benchmark.label} is withheld. Only its makers' server can score it.",
     )
     paths, rules = match_results(folder, benchmark, tracker), benchmark.rules
+    origin = rules.origin if origin is None else origin
     trajectories, faults = [], []
     for target in progress("Reading results", benchmark.targets, unit="target"):
         try:
-            trajectories += _fit_target(paths[target.name], target, protocol, rules)
+            trajectories += _fit_target(paths[target.name], origin, target, protocol, rules)
         except SotlabError as error:
             faults.append(str(error))
     if len(faults) > _MAX_NAMED_FAULTS:
@@ -48,12 +54,14 @@ def repeated(run: Run, times: int) -> list[Run]:
     return [replace(run, number=number, of=times) for number in range(times)]
 
 
-def _fit_target(path: Path, target: Sequence, protocol: Protocol, rules: Rules) -> list[Trajectory]:
+def _fit_target(
+    path: Path, origin: int, target: Sequence, protocol: Protocol, rules: Rules
+) -> list[Trajectory]:
     require(
         bool(has_area(target.boxes[0])),
         f"{target.name} has no true box in its first frame, where trackers start. Add it.",
     )
-    stored, runs = read_runs(path, rules.origin), runs_of(target, protocol, rules)
+    stored, runs = read_runs(path, origin), runs_of(target, protocol, rules)
     if protocol == "tre":
         # Each run goes on to the end, so its length tells where it started.
         stored.sort(key=lambda one: -len(one.boxes))
@@ -85,15 +93,21 @@ def _fit_run(stored: StoredRun, run: Run, rules: Rules) -> Trajectory:
         f"{stored.source} has {len(boxes)} rows, and this run of {name} has {len(truth)} frames. "
         "Restore the whole result, or leave the target out with benchmark.targets.",
     )
-    require(
-        not _gives_corners(shifted(boxes[0], rules.origin), shifted(truth[0], rules.origin)),
-        f"{stored.source} starts with the true box as x1, y1, x2, y2. Convert it to x, y, w, h.",
-    )
+    if form := _other_form(shifted(boxes[0], rules.origin), shifted(truth[0], rules.origin)):
+        raise SotlabError(
+            f"{stored.source} starts with the true box as {form}. Convert it to x, y, w, h."
+        )
     return Trajectory(run, boxes, np.full(len(boxes), 1 / stored.fps) if stored.fps else None)
 
 
-def _gives_corners(first: Floats, truth: Floats) -> bool:
-    corners = np.append(truth[:2], truth[:2] + truth[2:])
-    # Near the frame's corner the two forms are too alike to tell from one of SRE's boxes.
-    distinct = (truth[:2] > 2 + truth[2:] / 4).any()
-    return bool(distinct and np.abs(first - corners).max() <= 1)
+def _other_form(first: Floats, truth: Floats) -> str | None:
+    forms = {
+        "x1, y1, x2, y2": np.append(truth[:2], truth[:2] + truth[2:]),
+        "centre x, centre y, w, h": np.append(centres(truth), truth[2:]),
+    }
+    for form, numbers in forms.items():
+        # A small box, or one near the corner, is too alike in both to tell from one of SRE's.
+        distinct = (np.abs(numbers - truth) > 2 + np.tile(truth[2:], 2) / 4).any()
+        if distinct and np.abs(first - numbers).max() <= 1:
+            return form
+    return None

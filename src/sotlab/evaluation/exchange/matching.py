@@ -26,7 +26,11 @@ def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> di
             f"or {names[0]}_Tracker.mat. Name one tracker's folder, and its benchmark= and "
             "benchmark.root=."
         )
-    found = _one_tracker(by_tracker, names, tracker, folder)
+    # Also where only other targets' files mention it, so that it never gets a rival's boxes.
+    if tracker and any(_mentions(Path(entry).stem, tracker) for entry in os.listdir(folder)):
+        found = by_tracker[name_key(tracker)]
+    else:
+        found = _only_tracker(by_tracker, names, folder)
     for name, paths in found.items():
         require(len(paths) == 1, f"{listing(paths)} are all results for {name}. Keep one.")
     if missing := [name for name in names if name not in found]:
@@ -70,21 +74,19 @@ def _split(stem: str, by_key: dict[str, str]) -> tuple[str | None, str]:
     return None, ""
 
 
-def _one_tracker(
-    by_tracker: dict[str, ByTarget], names: list[str], wanted: str | None, folder: Path
-) -> ByTarget:
-    if wanted and name_key(wanted) in by_tracker:
-        return by_tracker[name_key(wanted)]
+def _mentions(stem: str, tracker: str) -> bool:
+    parts = words(stem)
+    ends = (end for size in range(1, len(parts)) for end in (parts[:size], parts[-size:]))
+    return name_key(tracker) in (name_key("".join(end)) for end in ends)
+
+
+def _only_tracker(by_tracker: dict[str, ByTarget], names: list[str], folder: Path) -> ByTarget:
     if len(by_tracker.get("", ())) == len(names):
         return by_tracker[""]
-    trackers = sorted(filter(None, by_tracker))
     require(
-        len(trackers) <= 1,
-        f"{folder} holds results of several trackers: {listing(trackers, 40)}. "
-        f"Choose one with name=NAME.",
+        len(by_tracker) == 1,
+        f"{folder} holds results of several trackers: "
+        f"{listing((name or 'one without a name' for name in sorted(by_tracker)), 40)}. "
+        "Choose one with name=NAME.",
     )
-    merged: ByTarget = defaultdict(list)
-    for found in by_tracker.values():
-        for name, paths in found.items():
-            merged[name] += paths
-    return merged
+    return next(iter(by_tracker.values()))

@@ -1,0 +1,109 @@
+"""A sweep's answer: each arm's score over its seeds, and whether it differs from the baseline."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sotlab.core.errors import counted, listing
+from sotlab.evaluation.ablation import POWER, BySeed, Difference, compare_arms
+from sotlab.evaluation.comparison import Arm, Comparison
+from sotlab.evaluation.statistics import FEWEST_TARGETS
+from sotlab.report.blocks import Cell, Number, Table
+from sotlab.report.vocabulary import SCORES
+
+
+@dataclass(frozen=True)
+class Answer:
+    comparison: Comparison
+
+    @cached_property
+    def arms(self) -> dict[str, Arm]:
+        """By name, with the baseline first."""
+        entries = self.comparison.entries
+        return {entry.name: entry.arm for entry in entries if entry.arm}
+
+    @property
+    def is_worth_giving(self) -> bool:
+        return sum(len(arm.seeds) for arm in self.arms.values()) > 1
+
+    @property
+    def score_title(self) -> str:
+        return SCORES[self.comparison.headline].title
+
+    @cached_property
+    def scores(self) -> dict[str, BySeed]:
+        """Scaled by the targets' weights, so that a plain mean gives the benchmark's score."""
+        names, key = (
+            [one.name for one in self.comparison.benchmark.targets],
+            self.comparison.headline,
+        )
+
+        def of(arm: Arm) -> BySeed:
+            each = {seed: one.per_target(names)[key] for seed, one in arm.seeds.items()}
+            return {
+                seed: one.values * one.weights / one.weights.mean() for seed, one in each.items()
+            }
+
+        return {name: of(arm) for name, arm in self.arms.items()}
+
+    def means(self, name: str) -> list[float]:
+        """One for each seed."""
+        return [float(scores.mean()) for _, scores in sorted(self.scores[name].items())]
+
+    @cached_property
+    def differences(self) -> dict[str, Difference]:
+        baseline, *others = self.scores
+        # A given checkpoint needs no second seed. A recipe does.
+        fewest_seeds = 2 if any(arm.trained for arm in self.arms.values()) else 1
+        found = compare_arms(self.scores[baseline], [self.scores[n] for n in others], fewest_seeds)
+        return dict(zip(others, found, strict=True))
+
+    @property
+    def is_tested(self) -> bool:
+        return any(difference.interval for difference in self.differences.values())
+
+    def table(self, prefix: str) -> Table:
+        rows: list[list[Cell]] = []
+        for name in self.arms:
+            means, difference = self.means(name), self.differences.get(name)
+            spread = float(np.std(means, ddof=1)) if len(means) > 1 else None
+            against: list[Cell] = ["", "", "baseline"]
+            if difference:
+                gap = Number(difference.mean, interval=difference.interval, signed=True)
+                against = [gap, Number(difference.detectable), difference.verdict]
+            each = " ".join(f"{mean:.3f}" for mean in means)
+            rows.append([name, Number(float(np.mean(means))), Number(spread), each, *against])
+        header = ["Arm", self.score_title, "SD", "Seeds", "Difference", "Detectable", "Verdict"]
+        caption = (
+            f"{self.comparison.title}. Differences are paired by seed and target. Their intervals "
+            "cover both, and hold together at 95%. Detectable is the smallest true difference that "
+            f"would get a verdict {POWER:.0%} of the time."
+        )
+        return Table(f"{prefix}-arms", caption, header, rows)
+
+    def summary(self) -> str:
+        baseline = next(iter(self.arms))
+        if not self.differences:
+            means = self.means(baseline)
+            return f"{baseline}: {np.mean(means):.3f}, the mean of {counted(len(means), 'seed')}."
+        if not self.is_tested:
+            return (
+                f"No arm can be told from {baseline}: that takes {FEWEST_TARGETS} targets and, "
+                "after training, two seeds that both arms have."
+            )
+        verdicts = {name: difference.verdict for name, difference in self.differences.items()}
+        sentences = [
+            f"{kind.capitalize()} than {baseline}: {listing(names, separator='; ')}."
+            for kind in ("better", "worse")
+            if (names := [name for name, verdict in verdicts.items() if verdict == kind])
+        ]
+        if level := sum(verdict == "cannot tell" for verdict in verdicts.values()):
+            known = [
+                one.detectable for one in self.differences.values() if one.detectable is not None
+            ]
+            sentences.append(
+                f"{counted(level, 'arm')} cannot be told from {baseline}. A difference would have "
+                f"had to be about {np.median(known):.3f} to show."
+            )
+        return " ".join(sentences)

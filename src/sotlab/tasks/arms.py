@@ -1,0 +1,124 @@
+"""Gathers runs that differ only in their seed into arms, named by what sets them apart."""
+
+import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sotlab.core.errors import SotlabError, listing
+from sotlab.evaluation.comparison import Arm, Entry
+from sotlab.evaluation.results import Evaluation
+from sotlab.tasks.job import parse_baseline
+from sotlab.tasks.stored_runs import StoredRun
+
+_NOT_AXES = ("seed", "task", "name", "output_dir", "cache_dir")
+_NOT_AXIS_GROUPS = ("benchmark", "wandb", "report", "sweep", "hydra")
+
+
+def gather(runs: list[StoredRun], baseline: str | None) -> list[Entry]:
+    """One entry for each arm or outside result, in the order given but for the baseline."""
+    groups = _group(runs)
+    axes = _axes([group[0] for group in groups if group[0].experiment])
+    entries = [_pooled(group, axes) for group in groups]
+    entries = _named(entries, [group[0] for group in groups])
+    return _baseline_first(entries, baseline) if baseline else entries
+
+
+def _group(runs: list[StoredRun]) -> list[list[StoredRun]]:
+    groups: list[list[StoredRun]] = []
+    for run in runs:
+        alike = [group for group in groups if run.experiment and _key(group[0]) == _key(run)]
+        if any(_repeats(run, one) for group in alike for one in group):
+            continue
+        # The same seed with another result, as on other hardware, is not one more seed.
+        fitting = (group for group in alike if all(one.seed != run.seed for one in group))
+        if group := next(fitting, None):
+            group.append(run)
+        else:
+            groups.append([run])
+    return groups
+
+
+def _key(run: StoredRun) -> str:
+    return json.dumps(run.experiment, sort_keys=True, default=str)
+
+
+def _repeats(run: StoredRun, other: StoredRun) -> bool:
+    mine, theirs = (one.entry.evaluation.trajectories for one in (run, other))
+    return run.seed == other.seed and all(
+        np.array_equal(first.boxes, second.boxes, equal_nan=True)
+        for first, second in zip(mine, theirs, strict=True)
+    )
+
+
+def _axes(arms: list[StoredRun]) -> dict[str, dict[str, str]]:
+    """The settings that a command line gave and that vary, each with its values' short forms."""
+    axes = {}
+    for key in dict.fromkeys(key for arm in arms for key in arm.asked):
+        values = list(dict.fromkeys(str(arm.settings[key]) for arm in arms if key in arm.settings))
+        if len(values) > 1 and key not in _NOT_AXES and key.split(".")[0] not in _NOT_AXIS_GROUPS:
+            axes[key] = dict(zip(values, _distinct_tails(list(map(Path, values))), strict=True))
+    return axes
+
+
+def _pooled(group: list[StoredRun], axes: dict[str, dict[str, str]]) -> Entry:
+    first = group[0]
+    if not first.experiment:
+        return first.entry
+    seeds = {run.seed: run.entry.evaluation for run in group}
+    trajectories = [one for evaluation in seeds.values() for one in evaluation.trajectories]
+    settings = {key: axes[key][str(first.settings[key])] for key in axes if key in first.settings}
+    facts = {
+        key: listing(dict.fromkeys(run.entry.facts.get(key, "") for run in group), separator="; ")
+        for key in first.entry.facts
+    }
+    speeds = [run.entry.fps for run in group if run.entry.fps]
+    evaluation = first.entry.evaluation
+    return replace(
+        first.entry,
+        evaluation=Evaluation(evaluation.benchmark, trajectories, evaluation.protocol),
+        fps=float(1 / np.mean(np.reciprocal(speeds))) if speeds else None,
+        facts=facts | ({"Folder": first.folder.parent.name} if len(group) > 1 else {}),
+        arm=Arm(settings, seeds, trained=first.settings["task"] == "train"),
+    )
+
+
+def _named(entries: list[Entry], runs: list[StoredRun]) -> list[Entry]:
+    """Namesakes are told apart by their settings, or else by their folders."""
+    protocols = [entry.evaluation.protocol for entry in entries]
+    names = [entry.name for entry in entries]
+    for index, entry in enumerate(entries):
+        label = " ".join(map("=".join, entry.arm.settings.items())) if entry.arm else ""
+        if label and len({one.name for one in entries}) == 1:
+            names[index] = label
+        elif label and sum(one.name == entry.name for one in entries) > 1:
+            names[index] = f"{entry.name} {label}"
+    for clash, times in Counter(zip(names, protocols, strict=True)).items():
+        places = [i for i, pair in enumerate(zip(names, protocols, strict=True)) if pair == clash]
+        tails = _distinct_tails([runs[index].folder for index in places])
+        for index, tail in zip(places, tails, strict=True):
+            names[index] += f" ({tail})" if times > 1 else ""
+    return [replace(entry, name=name) for entry, name in zip(entries, names, strict=True)]
+
+
+def _distinct_tails(paths: list[Path]) -> list[str]:
+    """As few last parts as tell the paths apart."""
+    for depth in range(1, max(len(path.parts) for path in paths)):
+        tails = ["/".join(path.parts[-depth:]) for path in paths]
+        if len(set(tails)) == len(paths):
+            return tails
+    return list(map(str, paths))
+
+
+def _baseline_first(entries: list[Entry], baseline: str) -> list[Entry]:
+    wanted = parse_baseline(baseline).items()
+    for entry in entries:
+        # A setting that does not apply to an arm, as latent size at ratio 0, cannot rule it out.
+        settings = entry.arm.settings if entry.arm else {}
+        matches = [settings[key] == value for key, value in wanted if key in settings]
+        if entry.name == baseline or (matches and all(matches)):
+            return [entry, *(other for other in entries if other is not entry)]
+    arms = listing((entry.name for entry in entries if entry.arm), limit=20, separator="; ")
+    raise SotlabError(f"sweep.baseline={baseline} is none of the finished arms: {arms}.")

@@ -1,0 +1,102 @@
+"""All that decides a run's result. Two runs with one identity are the same experiment."""
+
+import inspect
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from hydra.utils import get_object
+
+from sotlab import core
+from sotlab.core.digests import file_digest, source_digest, text_digest
+from sotlab.tasks.parts import LIBRARIES, Part, Settings
+
+# Where things are, who hears of them, and how fast. Data and weights count by their fingerprints.
+_INCIDENTAL = re.compile(
+    r"(output_dir|cache_dir|checkpoint|experiment|wandb|report|sweep|swept|hydra|\w+\.root|.*\._target_"
+    r"|benchmark\.targets|data\.(workers|cache_mb)|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
+)
+_FINGERPRINTED = {
+    "train": "the training videos",
+    "val": "the held-out videos",
+    "benchmark": "the benchmark's targets",
+    "checkpoint": "the checkpoint",
+}
+_MAX_FOLDER_FILES = 10_000
+
+
+def is_incidental(key: str) -> bool:
+    return bool(_INCIDENTAL.fullmatch(key))
+
+
+def settings_in_force(config: Settings) -> Settings:
+    """A recorded config by dotted key, with each group's option, less what can have no effect."""
+    values = {key: value for key, value in config.items() if key != "choices"}
+    flat = {**config["choices"], **dict(_flattened(values))}
+    if not flat.get("augment.ratio"):
+        idle: tuple[str, ...] = ("vae", "augment.positives", "augment.control_blur")
+    else:
+        idle = ("vae",) if flat["augment.positives"] == "blur" else ("augment.control_blur",)
+    if flat["task"] != "train":
+        idle += ("trainer",)
+    return {key: value for key, value in flat.items() if not {key, key.split(".")[0]} & {*idle}}
+
+
+def identity_of(
+    config: Settings, parts: Iterable[Part], fingerprints: Mapping[str, object]
+) -> Settings:
+    """Keys are worded for a message. Those that start with "the" hold digests."""
+    settings = settings_in_force(config)
+    identity = {key: value for key, value in settings.items() if not is_incidental(key)}
+    identity |= {_FINGERPRINTED[key]: digest for key, digest in fingerprints.items()}
+    identity["the code of sotlab.core"] = source_digest(core.__file__)
+    for part in parts:
+        if part.group not in settings:
+            continue
+        own = dict(_flattened({part.group: part.components | part.settings}, into_lists=True))
+        targets = [part.target, *(one for key, one in own.items() if key.endswith("._target_"))]
+        identity[f"the code of the {part.group}"] = text_digest(map(_code_digest, targets))
+        # A plug-in may load weights of its own.
+        for key, value in own.items():
+            if isinstance(value, str) and (digest := _path_digest(value)):
+                identity[f"the file in {key}"] = digest
+    as_read_back: Settings = json.loads(json.dumps(identity, default=str))
+    return as_read_back
+
+
+def differences(earlier: Settings, present: Settings) -> list[str]:
+    return [
+        key if key.startswith("the ") else f"{key} ({earlier.get(key)}, now {present.get(key)})"
+        for key in earlier | present
+        if earlier.get(key) != present.get(key)
+    ]
+
+
+def _flattened(node: Any, into_lists: bool = False, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(value, dict) or (into_lists and isinstance(value, list)):
+            yield from _flattened(value, into_lists, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _code_digest(target: str) -> str:
+    if target.startswith(LIBRARIES):
+        return target
+    file = getattr(inspect.getmodule(get_object(target)), "__file__", None)
+    return text_digest([target, source_digest(file) if file else ""])
+
+
+def _path_digest(text: str) -> str | None:
+    path = Path(os.path.expanduser(text))
+    if os.path.isfile(path):
+        return file_digest(path)
+    # Text such as "" or "." names a folder only by accident, and one that every run changes.
+    if not os.path.isdir(path) or Path.cwd().is_relative_to(path.resolve()):
+        return None
+    files = sorted(islice(filter(Path.is_file, path.rglob("*")), _MAX_FOLDER_FILES))
+    return text_digest(f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
