@@ -1,88 +1,209 @@
-import json
-import struct
+import shutil
 
 import pytest
 import yaml
-from wandb.proto.wandb_internal_pb2 import Record
+from filelock import FileLock
 
-from sotlab.training.logbook import Logbook
-from tests.support import REPOSITORY, TINY_RUN, read_json
+from sotlab.cli.sweeps import job_name
+from sotlab.methods.siamfc.module import SiamFCModule
+from tests.conftest import call_main
+from tests.support import NO_WANDB, REPOSITORY, TINY_DATA, TINY_RUN, Page, read_json, read_table
+from tests.wandb_files import history, of_kind, summary, values
 
-BLOCK, HEADER, WHOLE, LAST = 32768, 7, 1, 4
-
-
-def wandb_records(folder):
-    """An offline run's records. The file is a LevelDB log: blocks of chunks with headers."""
-    (file,) = folder.glob("wandb/offline-run-*/*.wandb")
-    content, position, message = file.read_bytes(), HEADER, b""
-    while position + HEADER <= len(content):
-        if (rest := -position % BLOCK) < HEADER:
-            position += rest
-        _, length, kind = struct.unpack_from("<IHB", content, position)
-        position += HEADER + length
-        message += content[position - length : position]
-        if kind in (WHOLE, LAST):
-            yield Record.FromString(message)
-            message = b""
+BRIEF = [*TINY_RUN, "trainer.max_epochs=1", "report.max_targets=0"]
+SWEEP = ["-m", *BRIEF, NO_WANDB, "output_dir=sweep"]
+ABLATION = ["augment.ratio=0,5", "vae.latent_dim=2,16", "seed=0,1", "benchmark.videos=5"]
 
 
-def of_kind(folder, kind):
-    return [getattr(record, kind) for record in wandb_records(folder) if record.HasField(kind)]
+@pytest.fixture
+def trainings(monkeypatch):
+    """One item for each run that trains. Training is stopped when it finds "stop" last."""
+    seen = []
+
+    def note(module):
+        if seen and seen[-1] == "stop":
+            seen.pop()
+            raise KeyboardInterrupt
+        seen.append("trained")
+
+    monkeypatch.setattr(SiamFCModule, "on_train_start", note)
+    return seen
 
 
-def values(items):
-    return {item.key or item.nested_key[0]: json.loads(item.value_json) for item in items}
+@pytest.fixture(scope="module")
+def ablation(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ablation")
+    assert call_main(["-m", *BRIEF, *ABLATION, f"output_dir={folder}"]) == 0
+    return folder
 
 
-def test_wandb_gets_scores_curves_and_pictures_with_each_epoch(trained):
-    rows = [values(row.item) for row in of_kind(trained, "history")]
-    scored = [row for row in rows if "generated/success_auc" in row]
-    assert [row["epoch"] for row in scored] == [0, 1]
-    for row in scored:
-        assert {"pictures/pairs", "pictures/responses", "generated/success_curve_table"} <= set(row)
-    assert {"train/loss", "train/rate"} <= {key for row in rows for key in row}
-    summary = values(item for one in of_kind(trained, "summary") for item in one.update)
-    assert summary["best/success_auc"] == read_json(trained / "metrics.json")["success_auc"]
+def test_two_jobs_are_two_wandb_runs_in_one_group(sotlab, tmp_path):
+    sotlab("-m", *BRIEF, "loss=logistic,triplet", "output_dir=sweep").succeeded()
+    assert len(list(tmp_path.rglob("*.wandb"))) == 2
+    for loss in ("logistic", "triplet"):
+        folder = tmp_path / f"sweep/loss={loss}"
+        (run,) = of_kind(folder, "run")
+        config = values(run.config.update)
+        assert (run.run_group, run.display_name) == ("sweep", f"sweep/loss={loss}")
+        assert (config["swept"], config["choices"]["loss"]) == ({"loss": loss}, loss)
+        assert (config["augment"]["ratio"], config["vae"]["steps"]) == (1, 2)
+        assert (
+            summary(folder)["best/success_auc"] == read_json(folder / "metrics.json")["success_auc"]
+        )
+        logged = {key for row in history(folder) for key in row}
+        assert {"vae/kl", "vae/reconstruction", "vae/active_units", "vae/videos"} <= logged
+        for name in ("pairs", "vae-samples", "vae-reconstructions", "vae-latent-plane"):
+            assert f"pictures/{name}" in logged
+            assert list(
+                folder.glob(f"wandb/offline-run-*/files/media/images/pictures/{name}_*.png")
+            )
 
 
-def test_each_job_of_a_multirun_has_its_folder_and_its_wandb_run(sotlab, tmp_path):
-    sotlab("-m", *TINY_RUN, "loss=logistic,triplet", "output_dir=sweep").succeeded()
-    for job, loss in (("0", "logistic"), ("1", "triplet")):
-        (run,) = of_kind(tmp_path / "sweep" / job, "run")
-        assert (run.run_group, run.display_name) == ("sweep", f"sweep/{job}")
-        assert values(run.config.update)["choices"]["loss"] == loss
-        assert (tmp_path / "sweep" / job / "metrics.json").exists()
+def test_a_sweep_ends_with_each_arm_against_the_first(ablation):
+    rows = read_table(ablation, "ope-arms")
+    assert [(row["Arm"], row["Verdict"]) for row in rows] == [
+        ("augment.ratio=0", "baseline"),
+        ("augment.ratio=5 vae.latent_dim=2", "cannot tell"),
+        ("augment.ratio=5 vae.latent_dim=16", "cannot tell"),
+    ]
+    means = [
+        sum(read_json(file)["success_auc"] for file in ablation.glob(f"{arm},seed=?/metrics.json"))
+        / 2
+        for arm in ("augment.ratio=0,vae.latent_dim=2", "augment.ratio=5,vae.latent_dim=16")
+    ]
+    assert float(rows[0]["Success AUC"]) == pytest.approx(means[0])
+    assert float(rows[2]["Difference"]) == pytest.approx(means[1] - means[0])
+    assert float(rows[2]["Difference, low"]) < float(rows[2]["Difference, high"])
+    plots = {"ope-arms-differences", "ope-arms-augment-ratio", "ope-arms-vae-latent-dim"}
+    assert plots <= set(Page(ablation).pictures)
+
+
+def test_the_answer_goes_to_wandb_in_the_sweeps_group(ablation):
+    ((run,), (row,)) = of_kind(ablation, "run"), history(ablation)
+    assert (run.run_group, run.job_type) == (ablation.name, "answer")
+    assert {"answer/ope-arms", "pictures/ope-arms-augment-ratio"} <= set(row)
+    (file,) = ablation.glob("wandb/offline-run-*/files/media/table/answer/*.json")
+    assert [row[-1] for row in read_json(file)["data"]] == ["baseline", *["cannot tell"] * 2]
+
+
+def test_latent_size_at_ratio_0_is_computed_once(ablation):
+    records = {file.parent.name: read_json(file) for file in ablation.glob("*/run.json")}
+    twins = {name: one["same_as"] for name, one in records.items() if "same_as" in one}
+    name = "augment.ratio=0,vae.latent_dim={},seed={}".format
+    assert twins == {name(16, seed): str(ablation / name(2, seed)) for seed in (0, 1)}
+    for twin in twins:
+        assert (ablation / twin / "checkpoints/best.ckpt").exists()
+        assert "best/success_auc" in summary(ablation / twin)
+
+
+def test_the_report_gives_the_answer_again_for_any_baseline(sotlab, ablation, tmp_path):
+    settings = [f"runs={ablation}", "sweep.baseline=augment.ratio=5 vae.latent_dim=16"]
+    sotlab("task=report", *settings, "report.max_targets=0", "output_dir=out").succeeded()
+    ours, theirs = read_table(tmp_path / "out", "ope-arms"), read_table(ablation, "ope-arms")
+    assert [row["Arm"] for row in ours] == [theirs[index]["Arm"] for index in (2, 0, 1)]
+    assert float(ours[1]["Difference"]) == pytest.approx(-float(theirs[2]["Difference"]))
+
+
+def test_another_sweep_can_take_over_runs(sotlab, ablation, trainings):
+    settings = ["augment.ratio=0,5", "augment.positives=vae,blur", "vae.latent_dim=2"]
+    sotlab(*SWEEP, *settings, "benchmark.videos=5", f"sweep.reuse={ablation}").succeeded()
+    assert len(trainings) == 1
+
+
+def test_a_rerun_trains_only_what_had_not_finished(sotlab, tmp_path, trainings, monkeypatch):
+    monkeypatch.setattr(SiamFCModule, "on_train_end", lambda _: trainings.append("stop"))
+    stopped = sotlab(*SWEEP, "seed=0,1")
+    assert stopped.code == 130
+    assert stopped.err.endswith(f"repeat the command with output_dir={tmp_path / 'sweep'}\n")
+    monkeypatch.setattr(SiamFCModule, "on_train_end", lambda _: None)
+    first = (tmp_path / "sweep/seed=0/run.json").read_bytes()
+
+    assert "mean of 3 seeds" in sotlab(*SWEEP, "seed=0,1,2").succeeded().out
+    assert len(trainings) == 3
+    assert (tmp_path / "sweep/seed=0/run.json").read_bytes() == first
+    assert (tmp_path / "sweep/seed=1/interrupted-1/run.json").exists()
+
+    sotlab(*SWEEP, "seed=0,1", "optimizer.lr=0.5").refused("differs in optimizer.lr=0.5")
+    sotlab(*SWEEP, "loss=logistic,triplet").refused("what is swept, which was seed")
+    assert len(trainings) == 3
+
+
+def test_a_finished_job_on_other_videos_is_not_taken_for_done(sotlab, tmp_path):
+    sotlab(*SWEEP, "cache_dir=cache").succeeded()
+    (frame,) = tmp_path.glob("cache/generated/benchmark-*/Scene01/img/0001.jpg")
+    shutil.copy(frame.with_name("0002.jpg"), frame)
+    sotlab(*SWEEP, "cache_dir=cache").refused("differs in the benchmark's targets")
+
+
+def test_a_job_that_another_process_runs_is_left_to_it(sotlab, tmp_path, trainings):
+    with FileLock(tmp_path / "sweep/seed=0/.lock"):
+        assert "left to it" in sotlab(*SWEEP, "seed=0,1").succeeded().out
+    assert len(trainings) == 1
 
 
 def test_a_failed_job_is_reported_and_the_others_run(sotlab, tmp_path):
-    sotlab("-m", *TINY_RUN, "optimizer.lr=1e30,0.01", "output_dir=sweep").refused("diverged")
-    codes = [of_kind(tmp_path / "sweep" / job, "exit")[0].exit_code for job in "01"]
-    assert codes == [1, 0]
+    rates = "optimizer.lr=1e30,-1,0.01"
+    finished = sotlab("-m", *BRIEF, rates, "output_dir=sweep")
+    assert (finished.code, finished.err.count("Error: ")) == (1, 2)
+    jobs = [tmp_path / f"sweep/optimizer.lr={rate}" for rate in ("1e+30", "0.01")]
+    assert [of_kind(job, "exit")[0].exit_code for job in jobs] == [1, 0]
+    assert "not finished: optimizer.lr=-1; optimizer.lr=1e+30" in Page(tmp_path / "sweep").text
 
 
-@pytest.mark.parametrize(
-    ("environment", "setting", "mode"),
-    [
-        ({}, None, "offline"),
-        ({"WANDB_API_KEY": "logged-in"}, None, "offline"),
-        ({"WANDB_SWEEP_ID": "abc"}, None, "online"),
-        ({"WANDB_MODE": "online"}, None, "online"),
-        ({"WANDB_MODE": "online"}, "offline", "offline"),
-    ],
-)
-def test_wandb_is_offline_unless_asked(monkeypatch, tmp_path, environment, setting, mode):
-    for name, value in environment.items():
-        monkeypatch.setenv(name, value)
-    assert Logbook(tmp_path, mode=setting).mode == mode
+def test_a_baseline_that_is_not_swept_is_refused_at_once(sotlab, tmp_path):
+    sotlab(*SWEEP, "loss=logistic,triplet", "sweep.baseline=loss=tripled").refused("loss=triplet?")
+    assert not (tmp_path / "sweep").exists()
+
+
+def test_tracker_settings_are_tuned_on_held_out_videos_without_training(sotlab, trained, tmp_path):
+    settings = [f"checkpoint={trained}/checkpoints/best.ckpt", "benchmark=held_out", *TINY_DATA]
+    sweep = ["-m", "tracker.window_weight=0.1,0.9", "output_dir=sweep", "report.enabled=false"]
+    sotlab("task=evaluate", *settings, *sweep, "report.max_targets=0").succeeded()
+    job = tmp_path / "sweep/tracker.window_weight=0.9"
+    assert read_json(job / "metrics.json")["benchmark"].startswith("held-out training videos")
+    goal = yaml.safe_load((REPOSITORY / "sweeps/tracker.yaml").read_text())["metric"]["name"]
+    assert summary(job)[goal] == read_json(job / "metrics.json")["success_auc"]
+    assert len(read_table(tmp_path / "sweep", "ope-arms")) == 2
+
+
+def test_any_values_give_distinct_folders_of_one_level():
+    paths = ["/a/x/best.ckpt", "/a/y/best.ckpt", "../..", "é" * 300]
+    names = [job_name([f"checkpoint='{path}'", "seed=1"], ["checkpoint"]) for path in paths]
+    assert len(set(names)) == 4
+    assert all("/" not in name and len(name.encode()) < 255 for name in names)
 
 
 @pytest.mark.parametrize(
     "file", sorted((REPOSITORY / "sweeps").glob("*.yaml")), ids=lambda f: f.name
 )
-def test_a_sweep_file_composes_with_an_agents_arguments(sotlab, file):
-    sweep = yaml.safe_load(file.read_text())
-    fixed = [word.replace("${envvar:", "/").rstrip("}") for word in sweep["command"] if "=" in word]
-    swept = [f"{key}={one['values'][-1]}" for key, one in sweep["parameters"].items()]
-    assert sweep["command"][-1] == "${args_no_hyphens}"
-    config = yaml.safe_load(sotlab(*fixed, *swept, "--cfg", "job").succeeded().out)
-    assert config["data"]["root"] == "/DATA_ROOT"
+class TestASweepFile:
+    @pytest.mark.parametrize("end", [0, -1])
+    def test_it_composes_with_an_agents_arguments(self, sotlab, file, end):
+        sweep = yaml.safe_load(file.read_text())
+        fixed = [
+            word.replace("${envvar:", "/").rstrip("}") for word in sweep["command"] if "=" in word
+        ]
+        drawn = {
+            key: (one.get("values") or [one["min"], one["max"]])[end]
+            for key, one in sweep["parameters"].items()
+        }
+        swept = [f"{key}={value}" for key, value in drawn.items()]
+        assert sweep["command"][-1] == "${args_no_hyphens}"
+        config = yaml.safe_load(sotlab(*fixed, *swept, "--cfg", "job").succeeded().out)
+        assert config["data"]["root"] == "/DATA_ROOT"
+        for key, value in drawn.items():
+            group, _, name = key.partition(".")
+            assert not name or config[group][name] == value
+
+    def test_its_twin_launches_as_a_multirun(self, sotlab, file, monkeypatch):
+        jobs = []
+        monkeypatch.setattr("sotlab.tasks.job.Job.run", lambda job: jobs.append(job.sweep.values))
+        sotlab(f"sweep={file.stem}").succeeded()
+        parameters = yaml.safe_load(file.read_text())["parameters"]
+        assert set(jobs[0]) <= set(parameters)
+        for key in jobs[0]:
+            tried, space = {job[key] for job in jobs}, parameters[key]
+            if "values" in space:
+                assert set(space["values"]) <= tried
+            else:
+                assert space["min"] <= min(tried) < max(tried) <= space["max"]

@@ -47,3 +47,10 @@ def test_a_broken_frame_is_named(tmp_path, damage):
     damage(path)
     with pytest.raises(SotlabError, match=r"数据 1\.jpg"):
         read_frame(path)
+
+
+@pytest.mark.parametrize("prefix", ["", "cam1_", "20240501_"])
+def test_digits_before_the_frames_number_do_not_matter(tmp_path, prefix):
+    for name in ("2.jpg", "10.jpg", "2 2.jpg"):
+        (tmp_path / f"{prefix}{name}").touch()
+    assert numbered_files(tmp_path) == {2: f"{prefix}2.jpg", 10: f"{prefix}10.jpg"}

@@ -46,3 +46,15 @@ def test_a_mistake_is_named(tmp_path, file, message):
     write_plain(tmp_path, "a", file=file)
     with pytest.raises(SotlabError, match=message):
         read_plain_videos(tmp_path)
+
+
+def test_videos_in_deeper_folders_are_not_passed_over(tmp_path):
+    for video in ("a", "day2/a"):
+        write_plain(tmp_path, video)
+    assert names(read_plain_benchmark(tmp_path).targets) == ["a", "day2-a"]
+
+
+def test_boxes_in_fractions_of_the_frame_are_refused(tmp_path):
+    write_plain(tmp_path, "a", [(0.5, 0.1, 0.13, 0.16)] * 2)
+    with pytest.raises(SotlabError, match="Convert to pixels"):
+        read_plain_benchmark(tmp_path)

@@ -92,3 +92,8 @@ def test_got10k_skips_the_first_and_hidden_frames_and_cuts_boxes_to_the_frame():
     predicted = np.array([FAR, BOX, [90, 0, 30, 10], [-5, 0, 20, 10]])
     # As in the toolkit, a box over the left edge is moved in and keeps its width.
     assert got10k_overlaps(predicted, truth, (100, 50)).tolist() == [1, 0.5]
+
+
+def test_a_diverged_tracker_does_not_get_a_perfect_centre_error():
+    diverged = np.array([BOX, FAR, [np.nan, np.nan, 20, 10], [np.nan, np.nan, 20, 10]])
+    assert score_run(diverged, np.array([BOX] * 4)).centre_error == 75

@@ -104,6 +104,12 @@ def test_a_sound_data_set_passes_and_is_drawn_with_its_boxes(check, tmp_path, la
     assert drawn == pytest.approx([left, top, left + 20, top + 16], abs=0.6)
 
 
+def test_a_wrong_root_does_not_keep_the_other_half_from_being_checked(check, tmp_path):
+    write_otb(tmp_path / "otb", "A", rows=3)
+    defects, _ = check("data=vid", "data.root=nowhere", "benchmark=otb", "benchmark.root=otb")
+    assert_one_each(defects, ["does not exist", "4 frames and 3 rows"])
+
+
 def test_the_data_set_must_be_named(sotlab):
     sotlab("task=check").refused("Name what to check")
     sotlab("task=check", "data=vid", "data.root=nowhere").refused("does not exist")

@@ -85,19 +85,25 @@ def test_every_figure_and_table_is_also_a_file(compared):
 
 def test_a_training_run_ends_with_its_report(trained):
     page, (row,) = Page(trained), read_table(trained, "ope-scores")
-    assert {"training-siamfc", "ope-scene01-responses-siamfc"} <= set(page.pictures)
+    assert {"training-siamfc", "samples-siamfc", "ope-scene01-responses-siamfc"} <= set(
+        page.pictures
+    )
     assert "The benchmark played no part in that choice" in page.text
     assert float(row["Success AUC"]) == pytest.approx(
         read_json(trained / "metrics.json")["success_auc"]
     )
 
 
-def test_namesakes_are_told_apart_by_their_folders(sotlab, trained, tmp_path):
+def test_one_seed_with_two_results_is_shown_twice_and_with_one_result_once(
+    sotlab, trained, tmp_path
+):
     for name in ("sweep/0", "sweep/1", "sweep/2"):
         shutil.copytree(trained, tmp_path / name, ignore=shutil.ignore_patterns("report*", "wandb"))
     (tmp_path / "sweep/2/metrics.json").unlink()
+    shutil.copytree(tmp_path / "sweep/0", tmp_path / "sweep/3")
+    write_rows(tmp_path / "sweep/1/boxes/Scene01.txt", [[9, 9, 9, 9]] * 6)
     finished = sotlab("task=report", "runs=[sweep,sweep/1]", BRIEF, "output_dir=out").succeeded()
-    assert "have not finished: sweep/2" in finished.out
+    assert "have not finished: 2" in finished.out
     names = [row["Tracker"] for row in read_table(tmp_path / "out", "ope-scores")]
     assert names == ["siamfc (0)", "siamfc (1)"]
 
@@ -142,6 +148,10 @@ class TestARunFromVersion01:
         write_rows(tmp_path / "moved/A/groundtruth_rect.txt", [[30, 20, 20, 16]] * 4)
         sotlab(*report, "benchmark=otb", "benchmark.root=moved").refused("that it was scored on")
 
+    def test_a_relative_root_is_found_from_another_folder(self, sotlab, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path / "otb/A")
+        sotlab("task=report", "runs=../../old", BRIEF).succeeded()
+
     def test_no_stored_target_is_called(self, sotlab, tmp_path):
         config = tmp_path / "old/config.yaml"
         text = config.read_text()
@@ -164,6 +174,14 @@ def test_a_damaged_run_is_named(sotlab, compared, tmp_path, file, content, phras
     shutil.copytree(compared.parent / "scored/1", tmp_path / "run")
     (tmp_path / "run" / file).write_text(content)
     sotlab("task=report", "runs=[run]").refused(phrase)
+
+
+def test_targets_that_a_named_benchmark_loses_are_named(sotlab, compared, tmp_path):
+    shutil.copytree(compared.parent / "otb", tmp_path / "otb")
+    write_rows(tmp_path / "otb/C/groundtruth_rect.txt", np.array(truth()) + 1)
+    runs = f"runs={compared.parent / 'scored/1'}"
+    sotlab("task=report", runs, *OTB, BRIEF, "output_dir=out").succeeded()
+    assert "other ground truth there: C." in Page(tmp_path / "out").text
 
 
 def test_a_report_is_never_overwritten(sotlab, compared):

@@ -103,13 +103,22 @@ def test_changed_ground_truth_never_gets_the_boxes(evaluate, starts, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("file", "named"), [("own.pt", "the file in tracker.weights"), ("still.py", "the code of")]
+    ("weights", "file", "named"),
+    [
+        ("own/w.pt", "own/w.pt", "the file in tracker.weights"),
+        ("own", "own/w.pt", "the file in tracker.weights"),
+        ("[{_target_: builtins.dict, path: own/w.pt}]", "own/w.pt", "tracker.weights.0.path"),
+        ("own/w.pt", "still.py", "the code of"),
+    ],
 )
-def test_a_plug_ins_own_weights_and_code_count(evaluate, tmp_path, monkeypatch, file, named):
+def test_a_plug_ins_own_weights_and_code_count(
+    evaluate, tmp_path, monkeypatch, weights, file, named
+):
     (tmp_path / "mine/tracker").mkdir(parents=True)
-    (tmp_path / "mine/tracker/still.yaml").write_text("_target_: still.Still\nweights: own.pt")
+    (tmp_path / "mine/tracker/still.yaml").write_text(f"_target_: still.Still\nweights: {weights}")
     (tmp_path / "still.py").write_text(PLUG_IN)
-    (tmp_path / "own.pt").write_text("weights")
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/w.pt").write_text("weights")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "still", raising=False)
     settings = ["checkpoint=null", "tracker=still", "--config-dir", "mine"]

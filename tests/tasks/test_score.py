@@ -66,7 +66,7 @@ def test_our_own_run_scores_the_same_again(sotlab, trained, tmp_path, inner):
     results = f"results={trained}{inner}"
     sotlab("task=score", results, *TINY_BENCHMARK, NO_REPORT, "output_dir=run").succeeded()
     ours, theirs = (read_json(folder / "metrics.json") for folder in (tmp_path / "run", trained))
-    assert (ours["targets"], ours["name"]) == (theirs["targets"], trained.name)
+    assert (ours["targets"], ours["name"]) == (theirs["targets"], "siamfc")
 
 
 @pytest.mark.parametrize(

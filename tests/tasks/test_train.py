@@ -70,7 +70,7 @@ def test_a_run_leaves_its_results(trained):
 
 def test_a_run_records_how_it_was_made(trained):
     record = read_json(trained / "run.json")
-    assert (record["seed"], record["choices"]["loss"]) == (0, "logistic")
+    assert (record["seed"], record["choices"]["loss"]) == (0, "triplet")
     assert record["packages"]["torch"] in torch.__version__
     assert record["precision"]["training"] == "32-true"
     assert len({record["fingerprints"][data] for data in ("train", "val", "benchmark")}) == 3
@@ -83,7 +83,7 @@ def test_every_epoch_is_logged_and_the_results_belong_to_the_best(trained):
     assert list(scores) == list(read_log(trained, "train/mean_loss")) == [0, 1]
     assert held_out[best] == max(held_out.values())
     assert read_json(trained / "metrics.json")["success_auc"] == pytest.approx(scores[best])
-    assert len(list((trained / "logs/pictures").iterdir())) == 4
+    assert len(list(trained.glob("logs/pictures/*-epoch*.png"))) == 4
     assert len((trained / "logs/curves.csv").read_text().splitlines()) == 1 + 2 * 2 * (21 + 51)
 
 
@@ -146,6 +146,7 @@ def test_a_warm_start_begins_from_the_checkpoint(sotlab, tmp_path, trained):
 @pytest.mark.parametrize("loss", ["logistic", "triplet"])
 def test_training_learns(sotlab, tmp_path, loss):
     budget = ["data.pairs_per_epoch=160", "trainer.max_epochs=3", "augment=siamfc"]
+    budget += ["augment.ratio=0"]  # A VAE of two steps would only paste grey over the targets.
     sotlab(*RUN, *budget, f"loss={loss}", "optimizer.lr=0.03", "output_dir=run").succeeded()
     losses = read_log(tmp_path / "run", "train/mean_loss")
     assert losses[2] < 0.8 * losses[0]

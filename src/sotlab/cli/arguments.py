@@ -13,8 +13,9 @@ _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 
 def quote_values(arguments: list[str]) -> list[str]:
-    sweeping = not {"-m", "--multirun"}.isdisjoint(arguments)
-    return [_quote_value(argument, sweeping) for argument in arguments]
+    """Also moves -m to the front, since Hydra refuses it between two settings."""
+    flags = [argument for argument in arguments if argument in ("-m", "--multirun")]
+    return flags + [_quote_value(one, bool(flags)) for one in arguments if one not in flags]
 
 
 def _quote_value(argument: str, sweeping: bool) -> str:

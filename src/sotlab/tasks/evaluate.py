@@ -28,7 +28,7 @@ def evaluate(job: Job) -> None:
         job.config.trainer.precision == "32-true",
         "trainer.precision applies to training only: tracking runs in float32. Remove it.",
     )
-    earlier = earlier_identity(job.folder)
+    earlier = earlier_identity(job.folder, job.choices["task"])
     tracking = _Tracking(job)
     if earlier:
         require_same(job.folder, earlier, tracking.identity)

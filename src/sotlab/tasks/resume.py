@@ -17,11 +17,11 @@ class BusyError(SotlabError):
     """Another process is doing this run."""
 
 
-def earlier_identity(folder: Path) -> Settings | None:
-    """That of the run in the folder; None if it is free. One without an identity is refused."""
+def earlier_identity(folder: Path, task: str) -> Settings | None:
+    """That of this task's run in the folder, or None if it is free. Anything else is refused."""
     record = folder / "run.json"
     identity = read_record(folder).get("identity") if record.is_file() else None
-    if identity is None:
+    if identity is None or identity.get("task") != task:
         refuse_used_folder(folder)
     return identity
 

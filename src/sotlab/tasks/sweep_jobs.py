@@ -36,7 +36,7 @@ def unless_done(
     experiment = text_digest([json.dumps(identity, sort_keys=True)])[:16]
     # The second lock makes a parallel twin wait for the result.
     with sole_writer(job.folder), FileLock(job.sweep.folder / ".locks" / experiment):
-        if earlier := earlier_identity(job.folder):
+        if earlier := earlier_identity(job.folder, job.choices["task"]):
             require_same(job.folder, earlier, identity)
             if is_finished(job.folder):
                 console.print(f"Finished before: {job.folder}")

@@ -92,6 +92,7 @@ def test_got10k_pools_repetitions_and_videos_by_frame(results, tmp_path):
         (lambda path: write_mat(path, [[1] * 6] * 2, type="ivtAff"), "type ivtAff"),
         (lambda path: write_mat(path, [[1] * 8] * 2), "one x, y, w, h row"),
         (lambda path: write_mat(path, [[30, 31, 50, 47]] * 2), "x1, y1, x2, y2"),
+        (lambda path: write_mat(path, [[40, 39, 20, 16]] * 2), "centre x, centre y"),
     ],
 )
 def test_a_file_that_would_be_misread_is_refused_by_name(results, benchmark, write, message):

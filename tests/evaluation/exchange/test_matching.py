@@ -42,11 +42,17 @@ def test_of_several_trackers_one_must_be_named(tmp_path):
     assert match(tmp_path, "ab", files, "tld") == ["a_TLD.mat", "b_TLD.mat"]
 
 
+def test_a_tracker_never_gets_a_rivals_boxes(tmp_path):
+    with pytest.raises(SotlabError, match="no result for 1 of the 1"):
+        match(tmp_path, "a", ["a_KCF.mat", "b_MDNet.mat"], "MDNet")
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         (["a.txt", "A.mat", "b.txt"], "all results for a"),
         (["a.txt"], r"no result for 1 of the 2 targets: b\..*benchmark.targets=\[a\]"),
+        (["a.txt", "b_KCF.mat"], "several trackers"),
         (["c.txt"], "no result for any target"),
     ],
 )

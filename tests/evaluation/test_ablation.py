@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from sotlab.evaluation.ablation import compare_arms
+
+# Standard deviations of an arm's luck with a seed, with a target, and with the two together.
+NOISE = {
+    "runs": (0, 0, 0.1),
+    "seeds": (0.05, 0.01, 0.02),
+    "targets": (0, 0.1, 0.02),
+    "all": (0.02, 0.03, 0.06),
+}
+
+
+def simulate(rng, arms, noise, gain=0.0, restless=1.0):
+    """Three seeds on 15 unequal targets. `gain` and `restless` apply to the first arm."""
+    by_seed, by_target, rest = noise
+    luck = by_seed * rng.normal(size=(arms, 3, 1)) + rest * rng.normal(size=(arms, 3, 15))
+    luck[1] = restless * luck[1] + gain
+    scores = luck + by_target * rng.normal(size=(arms, 1, 15)) + rng.uniform(0.1, 0.8, 15)
+    baseline, *others = (dict(enumerate(arm)) for arm in scores)
+    return compare_arms(baseline, others)
+
+
+def false_verdicts(arms, noise, **options):
+    rng = np.random.default_rng(0)
+    sweeps = (simulate(rng, arms, noise, **options) for _ in range(1000))
+    return np.mean([any(one.verdict != "cannot tell" for one in sweep) for sweep in sweeps])
+
+
+@pytest.mark.parametrize("arms", [2, 6])
+@pytest.mark.parametrize("noise", NOISE)
+def test_without_a_true_difference_about_one_sweep_in_twenty_gets_any_verdict(arms, noise):
+    # 0.05 and three standard errors of the simulation.
+    assert false_verdicts(arms, NOISE[noise]) <= 0.071
+
+
+def test_one_restless_arm_cannot_hide_behind_steady_ones():
+    assert false_verdicts(6, NOISE["all"], restless=3) <= 0.071
+
+
+@pytest.mark.parametrize(("sign", "verdict"), [(1, "better"), (-1, "worse")])
+def test_a_difference_of_the_detectable_size_is_found_about_four_times_in_five(sign, verdict):
+    rng = np.random.default_rng(1)
+    size = np.median([simulate(rng, 6, NOISE["all"])[0].detectable for _ in range(100)])
+    found = [simulate(rng, 6, NOISE["all"], sign * size)[0].verdict for _ in range(400)]
+    assert 0.7 < found.count(verdict) / 400 < 0.92
+
+
+def test_for_one_checkpoint_it_is_the_paired_t_interval_with_bonferronis_level():
+    baseline, *arms = np.random.default_rng(2).random((3, 15))
+    ours = compare_arms({0: baseline}, [{0: arm} for arm in arms], fewest_seeds=1)[0]
+    assert ours.interval == pytest.approx(
+        stats.ttest_rel(arms[0], baseline).confidence_interval(0.975)
+    )
+
+
+def test_one_training_seed_gives_no_verdict_however_large_the_gap():
+    (difference,) = compare_arms({0: np.zeros(15), 1: np.zeros(15)}, [{1: np.ones(15)}])
+    assert (difference.mean, difference.verdict) == (1, "cannot tell")
+
+
+def test_identical_arms_cannot_be_told_apart():
+    arm = dict(enumerate(np.random.default_rng(3).random((3, 15))))
+    assert compare_arms(arm, [arm])[0].verdict == "cannot tell"
