@@ -3,6 +3,7 @@
 defaults:
   - siamfc_cpu
   - override /loss: triplet
+  - override /vae: demo
   - _self_
 
 trainer:
@@ -11,12 +12,3 @@ data:
   pairs_per_epoch: 6000
 augment:
   ratio: 1
-vae:
-  shared: true
-  latent_dim: 32
-  steps: 600
-  batch_size: 16
-  jitter: 0
-  max_frames: 3
-  samples: 5
-  keep_colour: true

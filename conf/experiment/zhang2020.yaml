@@ -13,11 +13,6 @@ data:
   max_videos: 16
 augment:
   ratio: 5
-vae:
-  latent_dim: 2
-  hidden: 512
-  lr: 1.0e-3
-  steps: 10000
 backbone:
   init_std: 0.01
 optimizer:

@@ -12,7 +12,7 @@ from tests.wandb_files import history, of_kind, summary, values
 
 BRIEF = [*TINY_RUN, "trainer.max_epochs=1", "report.max_targets=0"]
 SWEEP = ["-m", *BRIEF, NO_WANDB, "output_dir=sweep"]
-ABLATION = ["augment.ratio=0,5", "vae.latent_dim=2,16", "seed=0,1", "benchmark.videos=5"]
+ABLATION = ["augment.ratio=0,5", "vae.latent_dim=2,16", "seed=0,1,2", "benchmark.videos=5"]
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_a_sweep_ends_with_each_arm_against_the_first(ablation):
     ]
     means = [
         sum(read_json(file)["success_auc"] for file in ablation.glob(f"{arm},seed=?/metrics.json"))
-        / 2
+        / 3
         for arm in ("augment.ratio=0,vae.latent_dim=2", "augment.ratio=5,vae.latent_dim=16")
     ]
     assert float(rows[0]["Success AUC"]) == pytest.approx(means[0])
@@ -90,7 +90,7 @@ def test_latent_size_at_ratio_0_is_computed_once(ablation):
     records = {file.parent.name: read_json(file) for file in ablation.glob("*/run.json")}
     twins = {name: one["same_as"] for name, one in records.items() if "same_as" in one}
     name = "augment.ratio=0,vae.latent_dim={},seed={}".format
-    assert twins == {name(16, seed): str(ablation / name(2, seed)) for seed in (0, 1)}
+    assert twins == {name(16, seed): str(ablation / name(2, seed)) for seed in range(3)}
     for twin in twins:
         assert (ablation / twin / "checkpoints/best.ckpt").exists()
         assert "best/success_auc" in summary(ablation / twin)
@@ -124,8 +124,33 @@ def test_a_rerun_trains_only_what_had_not_finished(sotlab, tmp_path, trainings, 
     assert (tmp_path / "sweep/seed=1/interrupted-1/run.json").exists()
 
     sotlab(*SWEEP, "seed=0,1", "optimizer.lr=0.5").refused("differs in optimizer.lr=0.5")
-    sotlab(*SWEEP, "loss=logistic,triplet").refused("what is swept, which was seed")
+    sotlab(*SWEEP, "loss=logistic,triplet").refused("no longer sweeping seed")
     assert len(trainings) == 3
+
+
+def test_seeds_can_be_added_to_a_sweep_that_had_none(sotlab, tmp_path, trainings):
+    sotlab(*SWEEP, "loss=glob(*)").succeeded()
+    sotlab(*SWEEP, "loss=glob(*)", "seed=range(2)").succeeded()
+    rows = read_table(tmp_path / "sweep", "ope-arms")
+    assert (len(trainings), [len(row["Seeds"].split()) for row in rows]) == (4, [2, 2])
+
+
+def test_arms_made_with_an_edited_config_say_so(sotlab, tmp_path):
+    file = tmp_path / "mine/experiment/mine.yaml"
+    file.parent.mkdir(parents=True)
+    text = "# @package _global_\ndefaults: [demo, _self_]\ntracker: {{window_weight: {}}}".format
+    command = ["--config-dir", "mine", *SWEEP, "experiment=mine"]
+    file.write_text(text(0.2))
+    assert "arms differ" not in sotlab(*command, "data.max_videos=1,2").succeeded().out
+    file.write_text(text(0.9))
+    sotlab(*command, "data.max_videos=null,1,2,3").refused("window_weight (0.2, now 0.9)")
+    assert not (tmp_path / "sweep/data.max_videos=3").exists()
+
+    report = ["task=report", "runs=sweep", "report.max_targets=0"]
+    sotlab(*report, "sweep.baseline=data.max_videos=null", "output_dir=out").succeeded()
+    assert read_table(tmp_path / "out", "ope-arms")[0]["Arm"] == "data.max_videos=null"
+    assert "the arms differ in tracker.window_weight." in Page(tmp_path / "out").text
+    sotlab(*report, "sweep.baseline=data.max_videos=1 sed=0").refused("none of these arms")
 
 
 def test_a_finished_job_on_other_videos_is_not_taken_for_done(sotlab, tmp_path):

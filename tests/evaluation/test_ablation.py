@@ -13,12 +13,12 @@ NOISE = {
 }
 
 
-def simulate(rng, arms, noise, gain=0.0, restless=1.0):
-    """Three seeds on 15 unequal targets. `gain` and `restless` apply to the first arm."""
+def simulate(rng, arms, noise, gain=0.0, restless=1.0, targets=15):
+    """Three seeds on unequal targets. `gain` and `restless` apply to the first arm."""
     by_seed, by_target, rest = noise
-    luck = by_seed * rng.normal(size=(arms, 3, 1)) + rest * rng.normal(size=(arms, 3, 15))
+    luck = by_seed * rng.normal(size=(arms, 3, 1)) + rest * rng.normal(size=(arms, 3, targets))
     luck[1] = restless * luck[1] + gain
-    scores = luck + by_target * rng.normal(size=(arms, 1, 15)) + rng.uniform(0.1, 0.8, 15)
+    scores = luck + by_target * rng.normal(size=(arms, 1, targets)) + rng.uniform(0.1, 0.8, targets)
     baseline, *others = (dict(enumerate(arm)) for arm in scores)
     return compare_arms(baseline, others)
 
@@ -34,6 +34,10 @@ def false_verdicts(arms, noise, **options):
 def test_without_a_true_difference_about_one_sweep_in_twenty_gets_any_verdict(arms, noise):
     # 0.05 and three standard errors of the simulation.
     assert false_verdicts(arms, NOISE[noise]) <= 0.071
+
+
+def test_many_targets_do_not_make_up_for_few_seeds():
+    assert false_verdicts(2, (0.02, 0.02, 0.08), targets=100) <= 0.071
 
 
 def test_one_restless_arm_cannot_hide_behind_steady_ones():
@@ -56,8 +60,10 @@ def test_for_one_checkpoint_it_is_the_paired_t_interval_with_bonferronis_level()
     )
 
 
-def test_one_training_seed_gives_no_verdict_however_large_the_gap():
-    (difference,) = compare_arms({0: np.zeros(15), 1: np.zeros(15)}, [{1: np.ones(15)}])
+def test_two_training_seeds_give_no_verdict_however_large_the_gap():
+    (difference,) = compare_arms(
+        dict(enumerate(np.zeros((3, 15)))), [dict(enumerate(np.ones((2, 15))))]
+    )
     assert (difference.mean, difference.verdict) == (1, "cannot tell")
 
 

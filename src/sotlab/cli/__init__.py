@@ -11,9 +11,9 @@ from omegaconf import DictConfig, OmegaConf
 
 from sotlab.cli.arguments import quote_values
 from sotlab.cli.messages import report
-from sotlab.cli.sweeps import StartSweep, job_name
+from sotlab.cli.sweeps import StartSweep, can_go_on, job_name
 from sotlab.tasks.job import Job
-from sotlab.tasks.resume import BusyError
+from sotlab.tasks.resume import AnotherRunError, BusyError
 
 OmegaConf.register_new_resolver("sotlab_job_name", job_name, replace=True)
 
@@ -32,8 +32,8 @@ def _run_job(config: DictConfig) -> None:
             print(f"{error} This job is left to it.")
             return
         report(error)
-        if not in_sweep:
-            sys.exit(1)  # Before Hydra adds a line of its own.
+        if not in_sweep or isinstance(error, AnotherRunError):
+            sys.exit(1)  # Past Hydra, which would add a line of its own or launch the next job.
         raise _ReportedError from error
 
 
@@ -59,7 +59,7 @@ def main() -> None:
         if not _run():
             sys.exit(1)
     except KeyboardInterrupt as stop:
-        advice = [str(stop), *(sweep.how_to_go_on for sweep in StartSweep.started)]
+        advice = [str(stop), *(one.how_to_go_on for one in StartSweep.started if can_go_on(one))]
         print(f"\nStopped. {advice[-1]}".rstrip(), file=sys.stderr)
         sys.exit(130)
     except Exception as error:

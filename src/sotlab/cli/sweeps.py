@@ -1,26 +1,30 @@
 """Multiruns: their folders' names, and which command may go on in a used folder."""
 
 import re
-from pathlib import Path
+import shlex
 from typing import Any, ClassVar
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, ValueType
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
 from sotlab.cli.messages import report
 from sotlab.core.digests import text_digest
-from sotlab.core.errors import SotlabError, listing, require, suggest
+from sotlab.core.errors import listing, require, suggest
 from sotlab.core.files import read_json, write_json
-from sotlab.tasks.identity import is_incidental
-from sotlab.tasks.job import Job, override_key, parse_baseline, swept_values
+from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
+from sotlab.tasks.overrides import as_typed, override_key, parse_baseline, swept_values
 
 FORMAT_VERSION = 1
 
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,40}")
 _LONGEST_NAME = 200
+_LISTED = (ValueType.SIMPLE_CHOICE_SWEEP, ValueType.CHOICE_SWEEP, ValueType.RANGE_SWEEP)
+_FREE_TO_CHANGE = re.compile(
+    r"output_dir|cache_dir|(wandb|report|sweep)\..*|data\.(workers|cache_mb)|trainer\.enable_\w+"
+)
 
 
 class StartSweep(Callback):
@@ -45,8 +49,8 @@ class StartSweep(Callback):
         try:
             sweep = Job.of_sweep(config)
             _check_baseline(sweep.config.sweep.baseline, [overrides[key] for key in swept])
-            _claim(sweep.folder, swept, fixed)
-        except SotlabError as error:
+            _claim(sweep, swept, fixed)
+        except Exception as error:
             report(error)
             # Hydra turns a callback's ordinary exceptions into warnings, and carries on.
             raise SystemExit(1) from error
@@ -59,7 +63,9 @@ class StartSweep(Callback):
 def job_name(overrides: list[str], swept: list[str]) -> str:
     """Such as loss=triplet,augment.ratio=5,seed=0."""
     values = swept_values(overrides, swept)
-    name = ",".join(f"{key}={_for_a_name(str(value))}" for key, value in values.items()) or "run"
+    name = (
+        ",".join(f"{key}={_for_a_name(as_typed(value))}" for key, value in values.items()) or "run"
+    )
     name = name.replace("/", ".")
     if len(name.encode()) <= _LONGEST_NAME:
         return name
@@ -73,39 +79,41 @@ def _for_a_name(value: str) -> str:
     return f"{tail}-{text_digest([value])[:6]}"
 
 
+def can_go_on(sweep: Job) -> bool:
+    """Only these tasks can tell whether a finished job is still the one that is asked for."""
+    return sweep.choices["task"] in ("train", "evaluate")
+
+
 def _check_baseline(baseline: str | None, swept: list[Override]) -> None:
     """Now, and not when the sweep has run for hours."""
-    arms = [
-        f"{one.key_or_group}={value}"
+    values = {
+        one.key_or_group: [as_typed(value) for value in one.sweep_string_iterator()]
+        if one.value_type in _LISTED and one.key_or_group not in ("checkpoint", "data.root")
+        else None
         for one in swept
-        if one.is_discrete_sweep()
-        for value in one.sweep_string_iterator()
-    ]
+    }
     for key, value in parse_baseline(baseline or "").items():
-        require(
-            f"{key}={value}" in arms or key == "checkpoint",
-            f"sweep.baseline: the sweep has no {key}={value}. {suggest(f'{key}={value}', arms)}",
-        )
+        problem = f"sweep.baseline: the sweep has no {key}={value}."
+        require(key in values, f"{problem} {suggest(key, values)}")
+        known = values[key] or [value]
+        require(value in known, f"{problem} {suggest(value, known, prefix=f'{key}=')}")
 
 
-def _claim(folder: Path, swept: list[str], fixed: list[str]) -> None:
-    """Hydra writes multirun.yaml before any job could object. Only the same sweep may go on."""
-    path = folder / "sweep.json"
-    settings = [one for one in fixed if not is_incidental(override_key(one))]
-    plan = {"swept": swept, "fixed": sorted(settings)}
-    if not path.exists():
-        refuse_used_folder(folder)
-    elif any(folder.glob("*/run.json")):
+def _claim(sweep: Job, swept: list[str], fixed: list[str]) -> None:
+    """Hydra writes multirun.yaml before any job could object. A sweep may only go on, or grow."""
+    path = sweep.folder / "sweep.json"
+    settings = {one for one in fixed if not _FREE_TO_CHANGE.fullmatch(override_key(one))}
+    if not (path.exists() and can_go_on(sweep)):
+        refuse_used_folder(sweep.folder)
+    elif any(sweep.folder.glob("*/run.json")):
         earlier = read_json(path, FORMAT_VERSION)
-        changed = sorted({*earlier["fixed"]} ^ {*settings})
-        if earlier["swept"] != swept:
-            changed.append(
-                f"what is swept, which was {' then '.join(earlier['swept']) or 'nothing'}"
-            )
+        still_fixed = {one for one in earlier["fixed"] if override_key(one) not in swept}
+        changed = sorted(still_fixed ^ settings)
+        changed += [f"no longer sweeping {key}" for key in earlier["swept"] if key not in swept]
         require(
             not changed,
-            f"{folder} holds a sweep that differs in {listing(changed)}. It is not overwritten. "
-            "Choose another output_dir, and add sweep.reuse=DIR to take over its runs.",
+            f"{sweep.folder} holds a sweep that differs in {listing(changed)}. It is not "
+            "overwritten. Choose another output_dir. To take over the runs that are the same, add "
+            f"{shlex.quote(f'sweep.reuse={sweep.folder}')}",
         )
-        return
-    write_json(path, {"format_version": FORMAT_VERSION, **plan})
+    write_json(path, {"format_version": FORMAT_VERSION, "swept": swept, "fixed": sorted(settings)})

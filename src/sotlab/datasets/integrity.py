@@ -88,11 +88,13 @@ def refuse_benchmark_videos(
 
 
 def fingerprint(sequences: Iterable[Sequence]) -> str:
-    """Covers names, frame numbers, boxes, and three frames of each sequence; not its place."""
+    """Covers names, frame numbers, boxes, files' lengths and three whole frames; not the place."""
     digest = hashlib.sha256()
     for sequence in sequences:
         digest.update(sequence.name.encode())
         digest.update(sequence.frame_numbers.tobytes() + sequence.boxes.tobytes())
+        lengths = [_length(os.path.join(sequence.folder, file)) for file in sequence.files]
+        digest.update(repr(lengths).encode())
         digest.update(b"".join(map(_digest, _landmarks(sequence))))
     return digest.hexdigest()
 
@@ -108,7 +110,10 @@ def _landmarks(sequence: Sequence) -> list[Path]:
 
 
 def _length(path: str | Path) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
 
 
 def _digest(path: Path) -> bytes:

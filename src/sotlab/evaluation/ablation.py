@@ -10,6 +10,8 @@ from sotlab.core.boxes import Floats
 from sotlab.evaluation.statistics import FEWEST_TARGETS, LEVEL, Interval
 
 POWER = 0.8
+# With two, the seeds' spread is so uncertain that false verdicts reach twice their stated rate.
+FEWEST_SEEDS = 3
 
 BySeed = Mapping[int, Floats]
 """An arm's score on each target, for each of its seeds."""
@@ -33,7 +35,9 @@ class _MeanSquare(NamedTuple):
     freedom: int
 
 
-def compare_arms(baseline: BySeed, arms: list[BySeed], fewest_seeds: int = 2) -> list[Difference]:
+def compare_arms(
+    baseline: BySeed, arms: list[BySeed], fewest_seeds: int = FEWEST_SEEDS
+) -> list[Difference]:
     """Each arm against the baseline, paired by seed and target, with Bonferroni's correction."""
     tail = (1 - LEVEL) / 2 / max(len(arms), 1)
     pooled = _pooled_seed_square([baseline, *arms])
@@ -69,7 +73,7 @@ def _standard_error(gaps: Floats, pooled: _MeanSquare | None) -> tuple[float, fl
             by_seed = _MeanSquare(max(by_seed.value, pooled.value), max(seeds - 1, pooled.freedom))
         # A variance component that comes out negative counts as 0.
         total = max(by_target.value, residual.value) + max(by_seed.value - residual.value, 0)
-        squares += [residual, by_seed] if by_seed.value > residual.value else [residual]
+        squares += [residual, by_seed]
     spread = sum(square.value**2 / square.freedom for square in squares)
     # Satterthwaite's approximation.
     return float(np.sqrt(total / gaps.size)), max(total**2 / spread, 1) if spread else 1

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sotlab.core.errors import counted, listing
-from sotlab.evaluation.ablation import POWER, BySeed, Difference, compare_arms
+from sotlab.evaluation.ablation import FEWEST_SEEDS, POWER, BySeed, Difference, compare_arms
 from sotlab.evaluation.comparison import Arm, Comparison
 from sotlab.evaluation.statistics import FEWEST_TARGETS
 from sotlab.report.blocks import Cell, Number, Table
@@ -55,7 +55,8 @@ class Answer:
     def differences(self) -> dict[str, Difference]:
         baseline, *others = self.scores
         # A given checkpoint needs no second seed. A recipe does.
-        fewest_seeds = 2 if any(arm.trained for arm in self.arms.values()) else 1
+        trained = any(arm.trained for arm in self.arms.values())
+        fewest_seeds = FEWEST_SEEDS if trained else 1
         found = compare_arms(self.scores[baseline], [self.scores[n] for n in others], fewest_seeds)
         return dict(zip(others, found, strict=True))
 
@@ -76,8 +77,9 @@ class Answer:
             rows.append([name, Number(float(np.mean(means))), Number(spread), each, *against])
         header = ["Arm", self.score_title, "SD", "Seeds", "Difference", "Detectable", "Verdict"]
         caption = (
-            f"{self.comparison.title}. Differences are paired by seed and target. Their intervals "
-            "cover both, and hold together at 95%. Detectable is the smallest true difference that "
+            f"{self.comparison.title}. Differences are paired by target and by the seeds that both "
+            "arms have. Their intervals cover seeds and targets, and hold together at 95%. "
+            "Detectable is the smallest true difference that "
             f"would get a verdict {POWER:.0%} of the time."
         )
         return Table(f"{prefix}-arms", caption, header, rows)
@@ -90,7 +92,7 @@ class Answer:
         if not self.is_tested:
             return (
                 f"No arm can be told from {baseline}: that takes {FEWEST_TARGETS} targets and, "
-                "after training, two seeds that both arms have."
+                f"after training, {FEWEST_SEEDS} seeds that both arms have."
             )
         verdicts = {name: difference.verdict for name, difference in self.differences.items()}
         sentences = [

@@ -1,26 +1,36 @@
 """Gathers runs that differ only in their seed into arms, named by what sets them apart."""
 
-import json
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from sotlab.core.errors import SotlabError, listing
+from sotlab.core.errors import listing, require
 from sotlab.evaluation.comparison import Arm, Entry
 from sotlab.evaluation.results import Evaluation
-from sotlab.tasks.job import parse_baseline
+from sotlab.tasks.overrides import as_typed, parse_baseline
 from sotlab.tasks.stored_runs import StoredRun
 
 _NOT_AXES = ("seed", "task", "name", "output_dir", "cache_dir")
 _NOT_AXIS_GROUPS = ("benchmark", "wandb", "report", "sweep", "hydra")
+# What changes with a setting as a matter of course.
+_FOLLOW = {
+    "backbone": ("network",),
+    "checkpoint": ("the checkpoint",),
+    "data": ("the training videos", "the held-out videos"),
+    "data.root": ("the training videos", "the held-out videos"),
+    "trainer.max_epochs": ("schedule.cycles",),
+}
 
 
-def gather(runs: list[StoredRun], baseline: str | None) -> list[Entry]:
+def gather(runs: list[StoredRun], baseline: str | None, notes: list[str]) -> list[Entry]:
     """One entry for each arm or outside result, in the order given but for the baseline."""
     groups = _group(runs)
-    axes = _axes([group[0] for group in groups if group[0].experiment])
+    arms = [group[0] for group in groups if group[0].experiment]
+    axes = _axes(arms)
+    if unnamed := _unnamed_differences(arms, list(axes)):
+        notes.append(f"Beyond what their names say, the arms differ in {listing(unnamed)}.")
     entries = [_pooled(group, axes) for group in groups]
     entries = _named(entries, [group[0] for group in groups])
     return _baseline_first(entries, baseline) if baseline else entries
@@ -29,7 +39,9 @@ def gather(runs: list[StoredRun], baseline: str | None) -> list[Entry]:
 def _group(runs: list[StoredRun]) -> list[list[StoredRun]]:
     groups: list[list[StoredRun]] = []
     for run in runs:
-        alike = [group for group in groups if run.experiment and _key(group[0]) == _key(run)]
+        alike = [
+            group for group in groups if run.experiment and run.experiment == group[0].experiment
+        ]
         if any(_repeats(run, one) for group in alike for one in group):
             continue
         # The same seed with another result, as on other hardware, is not one more seed.
@@ -39,10 +51,6 @@ def _group(runs: list[StoredRun]) -> list[list[StoredRun]]:
         else:
             groups.append([run])
     return groups
-
-
-def _key(run: StoredRun) -> str:
-    return json.dumps(run.experiment, sort_keys=True, default=str)
 
 
 def _repeats(run: StoredRun, other: StoredRun) -> bool:
@@ -57,10 +65,28 @@ def _axes(arms: list[StoredRun]) -> dict[str, dict[str, str]]:
     """The settings that a command line gave and that vary, each with its values' short forms."""
     axes = {}
     for key in dict.fromkeys(key for arm in arms for key in arm.asked):
-        values = list(dict.fromkeys(str(arm.settings[key]) for arm in arms if key in arm.settings))
+        values = list(
+            dict.fromkeys(as_typed(arm.settings[key]) for arm in arms if key in arm.settings)
+        )
         if len(values) > 1 and key not in _NOT_AXES and key.split(".")[0] not in _NOT_AXIS_GROUPS:
             axes[key] = dict(zip(values, _distinct_tails(list(map(Path, values))), strict=True))
     return axes
+
+
+def _unnamed_differences(arms: list[StoredRun], axes: list[str]) -> list[str]:
+    """As when a config file or the code was edited between two arms."""
+    if "experiment" in axes:
+        return []
+    named = {*axes, *(word for axis in axes for word in _FOLLOW.get(axis, ()))}
+    experiments = [arm.experiment or {} for arm in arms]
+    unnamed = []
+    for key in dict.fromkeys(key for one in experiments for key in one):
+        first, *others = (one[key] for one in experiments if key in one)
+        group = key.removeprefix("the code of the ").split(".")[0]
+        expected = {key, group} & named or key == "name" or "benchmark" in key
+        if not expected and any(other != first for other in others):
+            unnamed.append(key)
+    return unnamed
 
 
 def _pooled(group: list[StoredRun], axes: dict[str, dict[str, str]]) -> Entry:
@@ -69,7 +95,9 @@ def _pooled(group: list[StoredRun], axes: dict[str, dict[str, str]]) -> Entry:
         return first.entry
     seeds = {run.seed: run.entry.evaluation for run in group}
     trajectories = [one for evaluation in seeds.values() for one in evaluation.trajectories]
-    settings = {key: axes[key][str(first.settings[key])] for key in axes if key in first.settings}
+    settings = {
+        key: axes[key][as_typed(first.settings[key])] for key in axes if key in first.settings
+    }
     facts = {
         key: listing(dict.fromkeys(run.entry.facts.get(key, "") for run in group), separator="; ")
         for key in first.entry.facts
@@ -113,12 +141,18 @@ def _distinct_tails(paths: list[Path]) -> list[str]:
 
 
 def _baseline_first(entries: list[Entry], baseline: str) -> list[Entry]:
-    wanted = parse_baseline(baseline).items()
-    for entry in entries:
+    """Every entry that fits comes forward, since each protocol has a comparison of its own."""
+    wanted = parse_baseline(baseline)
+    varied = {key for entry in entries if entry.arm for key in entry.arm.settings}
+
+    def fit(entry: Entry) -> int:
+        if entry.name == baseline:
+            return len(wanted) + 1
         # A setting that does not apply to an arm, as latent size at ratio 0, cannot rule it out.
-        settings = entry.arm.settings if entry.arm else {}
-        matches = [settings[key] == value for key, value in wanted if key in settings]
-        if entry.name == baseline or (matches and all(matches)):
-            return [entry, *(other for other in entries if other is not entry)]
+        settings = entry.arm.settings if entry.arm and wanted.keys() <= varied else {}
+        matches = [settings[key] == value for key, value in wanted.items() if key in settings]
+        return len(matches) if all(matches) else 0
+
     arms = listing((entry.name for entry in entries if entry.arm), limit=20, separator="; ")
-    raise SotlabError(f"sweep.baseline={baseline} is none of the finished arms: {arms}.")
+    require(any(map(fit, entries)), f"sweep.baseline={baseline} is none of these arms: {arms}.")
+    return sorted(entries, key=fit, reverse=True)

@@ -46,13 +46,18 @@ def settings_in_force(config: Settings) -> Settings:
     return {key: value for key, value in flat.items() if not {key, key.split(".")[0]} & {*idle}}
 
 
+def recorded_identity(settings: Settings, fingerprints: Mapping[str, object]) -> Settings:
+    """The part that needs no code to be at hand."""
+    identity = {key: value for key, value in settings.items() if not is_incidental(key)}
+    return identity | {_FINGERPRINTED[key]: digest for key, digest in fingerprints.items()}
+
+
 def identity_of(
     config: Settings, parts: Iterable[Part], fingerprints: Mapping[str, object]
 ) -> Settings:
     """Keys are worded for a message. Those that start with "the" hold digests."""
     settings = settings_in_force(config)
-    identity = {key: value for key, value in settings.items() if not is_incidental(key)}
-    identity |= {_FINGERPRINTED[key]: digest for key, digest in fingerprints.items()}
+    identity = recorded_identity(settings, fingerprints)
     identity["the code of sotlab.core"] = source_digest(core.__file__)
     for part in parts:
         if part.group not in settings:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, cast
 
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from sotlab.core.errors import require
 from sotlab.tasks.general_settings import check_general_settings
+from sotlab.tasks.overrides import override_key, swept_values
 from sotlab.tasks.parts import Part, Settings
 
 _ALWAYS = ("task", "seed", "output_dir", "cache_dir")
@@ -141,21 +141,6 @@ class Job:
             if key.startswith(f"{group}.")
         }
         return {key: value for key, value in self.part(group).settings.items() if key in keys}
-
-
-def override_key(override: str) -> str:
-    return override.lstrip("+~").partition("=")[0]
-
-
-def swept_values(overrides: Iterable[str], swept: Iterable[str]) -> Settings:
-    parsed = OverridesParser.create().parse_overrides(list(overrides))
-    values = {override.key_or_group: override.value() for override in parsed}
-    return {key: values[key] for key in swept if key in values}
-
-
-def parse_baseline(baseline: str) -> dict[str, str]:
-    words = baseline.replace(",", " ").split()
-    return {key: value for key, _, value in (word.partition("=") for word in words)}
 
 
 def _absolute(path: str) -> Path:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 import torch
 from pydantic import Field
 
+from sotlab.core.progress import console
 from sotlab.core.settings import checked
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import configure
@@ -28,6 +29,9 @@ class Positives:
         _, settings = job.part("augment").split(*POSITIVE_SETTINGS)
         ratio, kind, sigma = configure("augment", _checked_settings, settings)
         recipe = job.part("vae").build()
+        asked = job.named("vae") or job.explicit_settings("vae") or kind == "blur"
+        if asked and not ratio and job.sweep is None:
+            console.print("augment.ratio is 0, so this run gets no hard positives.")
         return cls(ratio, recipe if kind == "vae" else Blurred(sigma))
 
     def add_to(

@@ -33,30 +33,34 @@ def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> N
     require(job.config.report.enabled, "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
     chosen = open_benchmark(job) if job.chose_videos("benchmark") else None
-    comparisons = report_on([Path(str(run)).expanduser() for run in runs], job, chosen)
+    comparisons, notes = compare_runs([Path(str(run)).expanduser() for run in runs], job, chosen)
+    present(job, comparisons, notes)
     if job.config.wandb.mode:
         log_answers(job, comparisons)
 
 
-def report_on(
+def compare_runs(
     places: list[Path], job: Job, chosen: ChosenBenchmark | None = None
-) -> list[Comparison]:
+) -> tuple[list[Comparison], list[str]]:
+    """With notes on what a reader must know about the choice of runs."""
     notes: list[str] = []
     runs: dict[Path, StoredRun] = {}
     for place in places:
         found = [_open(folder, chosen, job.config.cache_dir) for folder in _expand(place, notes)]
         for run in sorted(found, key=lambda run: (run.folder.parent, run.number)):
             runs.setdefault(run.folder, run)
-    entries = gather(list(runs.values()), job.config.sweep.baseline)
+    entries = gather(list(runs.values()), job.config.sweep.baseline, notes)
     if chosen:
         entries = [_narrowed(entry, chosen, notes) for entry in entries]
-    comparisons = compare(entries)
+    return compare(entries), notes
+
+
+def present(job: Job, comparisons: list[Comparison], notes: list[str]) -> None:
     for comparison in comparisons:
         print_comparison(comparison)
     for note in notes:
         console.print(note)
     publish(job, comparisons, notes)
-    return comparisons
 
 
 def _expand(place: Path, notes: list[str]) -> list[Path]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from sotlab.core.errors import SotlabError, listing, require
+from sotlab.core.errors import SotlabError, listing
 from sotlab.tasks.identity import differences
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Settings
@@ -15,6 +15,10 @@ from sotlab.tasks.record import read_record
 
 class BusyError(SotlabError):
     """Another process is doing this run."""
+
+
+class AnotherRunError(SotlabError):
+    """The folder holds another experiment. A sweep must not go on to add arms beside it."""
 
 
 def earlier_identity(folder: Path, task: str) -> Settings | None:
@@ -27,12 +31,11 @@ def earlier_identity(folder: Path, task: str) -> Settings | None:
 
 
 def require_same(folder: Path, earlier: Settings, present: Settings) -> None:
-    changed = listing(differences(earlier, present), separator="; ")
-    require(
-        not changed,
-        f"{folder} holds a run that differs in {changed}. Its results are neither reused nor "
-        "overwritten. Choose another output_dir.",
-    )
+    if changed := listing(differences(earlier, present), separator="; "):
+        raise AnotherRunError(
+            f"{folder} holds a run that differs in {changed}. Its results are neither reused nor "
+            "overwritten. Choose another output_dir."
+        )
 
 
 @contextmanager

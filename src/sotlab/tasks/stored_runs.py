@@ -19,9 +19,9 @@ from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
 from sotlab.evaluation.protocols import Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import BENCHMARK_FILE, read_benchmark, read_trajectory
-from sotlab.tasks.identity import is_incidental, settings_in_force
-from sotlab.tasks.job import override_key
+from sotlab.tasks.identity import is_incidental, recorded_identity, settings_in_force
 from sotlab.tasks.old_runs import reopen_benchmark
+from sotlab.tasks.overrides import override_key
 from sotlab.tasks.parts import Settings
 from sotlab.tasks.record import read_record
 
@@ -125,16 +125,10 @@ def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run
 
 def _experiment(record: dict[str, Any], settings: Settings) -> Settings:
     """Runs from 0.1 recorded no identity, but their settings and fingerprints."""
-    fingerprints = dict(record["fingerprints"])
-    if settings.get("data.max_videos"):
-        fingerprints.pop("train", None)  # The draw of videos follows the seed.
-    identity = record.get("identity", settings)
-    seedless = {
-        key: value
-        for key, value in identity.items()
-        if key not in ("seed", "the training videos") and not is_incidental(key)
-    }
-    return {**seedless, "fingerprints": fingerprints}
+    identity = record.get("identity") or recorded_identity(settings, record["fingerprints"])
+    # A draw of some videos follows the seed.
+    seeded = ("seed", "the training videos") if settings.get("data.max_videos") else ("seed",)
+    return {key: value for key, value in identity.items() if key not in seeded}
 
 
 def _facts(folder: Path, record: dict[str, Any]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from filelock import FileLock
 
 from sotlab.tasks.answer_log import log_answers
 from sotlab.tasks.job import Job
-from sotlab.tasks.report import report_on
+from sotlab.tasks.report import compare_runs, present
 from sotlab.tasks.stored_runs import find_runs, is_finished
 
 
@@ -16,9 +16,10 @@ def write_answer(sweep: Job) -> None:
     if not any(map(is_finished, find_runs(folder))):
         return
     with FileLock(folder / ".locks/answer"):
+        comparisons, notes = compare_runs([folder], sweep)
         earlier = _tables(sweep)
         shutil.rmtree(folder / "report", ignore_errors=True)
-        comparisons = report_on([folder], sweep)
+        present(sweep, comparisons, notes)
         if _tables(sweep) != earlier:
             log_answers(sweep, comparisons)
 

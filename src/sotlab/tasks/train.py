@@ -30,6 +30,7 @@ from sotlab.training.callbacks.batches import LogBatches
 from sotlab.training.callbacks.progress_bar import ProgressBar
 from sotlab.training.callbacks.saving import Describe, SaveBest, SaveLast
 from sotlab.training.callbacks.scoring import ScoreTracking
+from sotlab.training.positives.vaes import code_digest
 from sotlab.training.vae_log import log_vaes
 
 _RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae")
@@ -81,6 +82,8 @@ class _Training:
         self.config = full_config(job, self.parts.values())
         in_use = [*self.parts.values(), *map(job.part, _RECIPE)]
         self.identity = identity_of(self.config, in_use, self.fingerprints)
+        if self.positives.ratio:
+            self.identity["the code of the hard positives"] = code_digest()
 
     def run(self) -> None:
         job, data = self.job, self.data

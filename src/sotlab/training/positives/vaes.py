@@ -37,7 +37,7 @@ class CachedVae:
         self.tracks, self.recipe = tracks, recipe
         self.name = "shared" if recipe.shared else tracks[0].name.partition("#")[0]
         self._thinned = [thinned(track, recipe.max_frames) for track in tracks]
-        key = text_digest([repr(recipe.training), *_code(), *self._content()])
+        key = text_digest([repr(recipe.training), code_digest(), *self._content()])
         self.folder = Path(cache_dir).expanduser() / "vae" / key[:20]
         self.samples_folder = self.folder / f"samples-{text_digest([repr(recipe.sampling)])[:12]}"
 
@@ -135,9 +135,7 @@ def samples_of(vaes: list[CachedVae]) -> StoredSamples:
     return StoredSamples(shelves, vaes[0].recipe.samples)
 
 
-def _code() -> list[str]:
-    return [
-        source_digest(network.__file__),
-        source_digest(__file__),
-        file_digest(Path(crops.__file__)),
-    ]
+def code_digest() -> str:
+    """Of all that makes and pastes hard positives."""
+    sources = map(source_digest, (network.__file__, __file__))
+    return text_digest([*sources, file_digest(Path(crops.__file__))])

@@ -1,0 +1,32 @@
+"""Reading the key=value words of a command line, and writing values as they would be typed."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from sotlab.tasks.parts import Settings
+
+
+def override_key(override: str) -> str:
+    return override.lstrip("+~").partition("=")[0]
+
+
+def swept_values(overrides: Iterable[str], swept: Iterable[str]) -> Settings:
+    parsed = OverridesParser.create().parse_overrides(list(overrides))
+    values = {override.key_or_group: override.value() for override in parsed}
+    return {key: values[key] for key in swept if key in values}
+
+
+def as_typed(value: object) -> str:
+    """One spelling for each value: null, true, and 5 for 5.0 or 5e0."""
+    if value is None or isinstance(value, bool):
+        return "null" if value is None else str(value).lower()
+    with suppress(ValueError):
+        return f"{float(str(value)):.12g}"
+    return str(value)
+
+
+def parse_baseline(baseline: str) -> dict[str, str]:
+    words = (word.partition("=") for word in baseline.replace(",", " ").split())
+    return {key: as_typed(value) for key, _, value in words}
