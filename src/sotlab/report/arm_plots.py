@@ -36,6 +36,7 @@ def _plot_differences(answer: Answer) -> Figure:
         axes.plot(difference.mean, row, "o", c=colour, ms=5)
         if difference.interval:
             axes.plot(difference.interval, (row, row), c=colour)
+    axes.locator_params(axis="x", nbins=6)
     axes.axvline(0, c=GREY, lw=1)
     axes.set_yticks(range(len(differences)), [short(name, 48) for name in differences])
     axes.set(

@@ -53,9 +53,5 @@ class FigureFiles:
 def _data_url(image: PIL.Image.Image, has_photos: bool) -> str:
     """Small enough that a page on a hundred targets can be sent by mail."""
     packed = io.BytesIO()
-    if has_photos:
-        image.save(packed, "webp", quality=70, method=2)
-    else:
-        image.quantize(method=PIL.Image.Quantize.MAXCOVERAGE).save(packed, "png")
-    kind = "webp" if has_photos else "png"
-    return f"data:image/{kind};base64,{base64.b64encode(packed.getvalue()).decode()}"
+    image.save(packed, "webp", lossless=not has_photos, quality=70 if has_photos else 20, method=2)
+    return f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"

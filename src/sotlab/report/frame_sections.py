@@ -22,6 +22,7 @@ from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles, frame_tile,
 
 _OPEN_TARGETS = 3
 _OPEN_TABLE_ROWS = 15
+_MAPPED_TRACKERS = 2
 _PICTURED_FAILURES = 3 * COLUMNS
 
 
@@ -159,19 +160,18 @@ class FrameSections:
             losers = [name for name in self._drawn if case.failures[name]]
             yield "failures", "Where the target was lost", list(map(close_up, tiles)), losers
 
-        for name in self._drawn:
-            if responses := case.runs[name].responses:
-                first = next(iter(responses.values()))
-                start = first._replace(
-                    region=box_around(centres(case.target.boxes[0]), first.region[2:])
-                )
-                tiles = [response_tile(self._tile(case, 0, []), start, first=True)]
-                tiles += [
-                    response_tile(self._tile(case, at, [name]), response)
-                    for at, response in responses.items()
-                ]
-                caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
-                yield f"responses-{name}", caption, tiles, [name]
+        for name in [one for one in self._drawn if case.runs[one].responses][:_MAPPED_TRACKERS]:
+            caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
+            yield f"responses-{name}", caption, self._response_tiles(case, name), [name]
+
+    def _response_tiles(self, case: _Case, tracker: str) -> list[Tile]:
+        responses = case.runs[tracker].responses
+        first = next(iter(responses.values()))
+        start = first._replace(region=box_around(centres(case.target.boxes[0]), first.region[2:]))
+        return [
+            response_tile(self._tile(case, 0, []), start, first=True),
+            *(response_tile(self._tile(case, at, [tracker]), one) for at, one in responses.items()),
+        ]
 
     def _tile(self, case: _Case, at: int, trackers: list[str], lead: str = "") -> Tile:
         boxes = [(case.box(name, at), self.pens[name]) for name in reversed(trackers)]

@@ -1,7 +1,7 @@
 """Line plots: success and precision, a run frame by frame, and training epoch by epoch."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -26,19 +26,11 @@ class CurveKind(NamedTuple):
     score: str
     axis: str
     thresholds: Floats
-    free_corner: Literal["lower left", "lower right"]
 
 
-SUCCESS = CurveKind(
-    "success", "Success", "success_auc", "Overlap threshold", OVERLAP_THRESHOLDS, "lower left"
-)
+SUCCESS = CurveKind("success", "Success", "success_auc", "Overlap threshold", OVERLAP_THRESHOLDS)
 PRECISION = CurveKind(
-    "precision",
-    "Precision",
-    "precision_20px",
-    "Centre error threshold (px)",
-    ERROR_THRESHOLDS,
-    "lower right",
+    "precision", "Precision", "precision_20px", "Centre error threshold (px)", ERROR_THRESHOLDS
 )
 NORMALISED_PRECISION = CurveKind(
     "normalised_precision",
@@ -46,7 +38,6 @@ NORMALISED_PRECISION = CurveKind(
     "normalised_precision",
     "Centre error threshold (target sizes)",
     NORMALISED_THRESHOLDS,
-    "lower right",
 )
 
 _ERROR_TICKS = (0, 5, 20, 50, 100, 200, 400, 800, 1600)
@@ -72,7 +63,7 @@ def plot_curves(
         lines += axes.plot(kind.thresholds, curve, c=colour, ls=dash, label=label, zorder=order)
     axes.set(xlim=kind.thresholds[[0, -1]], ylim=(0, 1.01))
     axes.set(xlabel=kind.axis, ylabel="Share of frames", title=short(title, 54))
-    axes.legend(handles=lines[:DISTINCT_COLOURS], loc=kind.free_corner)
+    axes.legend(handles=lines[:DISTINCT_COLOURS], loc="best")
     return figure
 
 
@@ -80,9 +71,9 @@ def plot_frames(
     title: str, numbers: np.ndarray, measures: Mapping[str, FrameMeasures], pens: Mapping[str, Pen]
 ) -> Figure:
     """Overlap and centre error frame by frame. A triangle marks where a target was lost."""
-    figure = Figure((12, 2.5))
-    overlap_axes = figure.add_axes((0.045, 0.17, 0.385, 0.72))
-    error_axes = figure.add_axes((0.485, 0.17, 0.385, 0.72))
+    figure = Figure((12, 2.9))
+    overlap_axes = figure.add_axes((0.045, 0.27, 0.44, 0.63))
+    error_axes = figure.add_axes((0.545, 0.27, 0.44, 0.63))
     lines = []
     for name, (overlap, error, _) in measures.items():
         colour, dash = pens[name]
@@ -99,7 +90,7 @@ def plot_frames(
         axes.set_xlabel("Frame")
         axes.margins(x=0)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    figure.legend(lines, [short(name, 20) for name in measures], loc="center right")
+    figure.legend(lines, list(map(short, measures)), loc="lower center", ncols=5, borderaxespad=0)
     return figure
 
 

@@ -39,12 +39,12 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
 def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
     augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
     videos, loader = read_videos(job)
-    if videos.masked_frames or videos.dropped_tracks:
-        console.print(
-            f"Left out of the training data: {counted(videos.masked_frames, 'frame')} without a "
-            f"usable box, and {counted(videos.dropped_tracks, 'track')} with fewer than two usable "
-            "frames. task=check lists them."
-        )
+    for count, kind, reason in (
+        (videos.masked_frames, "frame", "without a usable box"),
+        (videos.dropped_tracks, "track", "with fewer than two usable frames"),
+    ):
+        if count:
+            console.print(f"Not trained on: {counted(count, kind)} {reason}. See task=check.")
     return configure(
         "data",
         VideoDataModule,
