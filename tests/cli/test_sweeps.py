@@ -110,6 +110,12 @@ def test_another_sweep_can_take_over_runs(sotlab, ablation, trainings):
     assert len(trainings) == 1
 
 
+def test_a_sweep_may_be_named_like_one_of_its_values(sotlab, tmp_path):
+    sotlab(*SWEEP, "augment.positives=blur", "seed=0,1", "output_dir=blur").succeeded()
+    (arm,) = read_table(tmp_path / "blur", "ope-arms")
+    assert len(arm["Seeds"].split()) == 2
+
+
 def test_a_rerun_trains_only_what_had_not_finished(sotlab, tmp_path, trainings, monkeypatch):
     monkeypatch.setattr(SiamFCModule, "on_train_end", lambda _: trainings.append("stop"))
     stopped = sotlab(*SWEEP, "seed=0,1")

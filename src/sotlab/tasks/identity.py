@@ -65,9 +65,10 @@ def identity_of(
         own = dict(_flattened({part.group: part.components | part.settings}, into_lists=True))
         targets = [part.target, *(one for key, one in own.items() if key.endswith("._target_"))]
         identity[f"the code of the {part.group}"] = text_digest(map(_code_digest, targets))
-        # A plug-in may load weights of its own.
-        for key, value in own.items():
-            if isinstance(value, str) and (digest := _path_digest(value)):
+        # A plug-in may load weights of its own. Our own words, such as blur, are never paths.
+        is_plug_in = not all(target.startswith(("sotlab.", *LIBRARIES)) for target in targets)
+        for key, value in own.items() if is_plug_in else ():
+            if isinstance(value, str) and (digest := _path_digest(value, config["output_dir"])):
                 identity[f"the file in {key}"] = digest
     as_read_back: Settings = json.loads(json.dumps(identity, default=str))
     return as_read_back
@@ -96,12 +97,13 @@ def _code_digest(target: str) -> str:
     return text_digest([target, source_digest(file) if file else ""])
 
 
-def _path_digest(text: str) -> str | None:
+def _path_digest(text: str, output_dir: str) -> str | None:
     path = Path(os.path.expanduser(text))
     if os.path.isfile(path):
         return file_digest(path)
-    # Text such as "" or "." names a folder only by accident, and one that every run changes.
-    if not os.path.isdir(path) or Path.cwd().is_relative_to(path.resolve()):
+    # Text that names a folder around the run does so by accident, and every run changes that one.
+    around = (Path.cwd(), Path(output_dir).resolve())
+    if not os.path.isdir(path) or any(one.is_relative_to(path.resolve()) for one in around):
         return None
     files = sorted(islice(filter(Path.is_file, path.rglob("*")), _MAX_FOLDER_FILES))
     return text_digest(f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in files)
