@@ -38,7 +38,7 @@ def _plot_differences(answer: Answer) -> Figure:
             axes.plot(difference.interval, (row, row), c=colour)
     axes.locator_params(axis="x", nbins=6)
     axes.axvline(0, c=GREY, lw=1)
-    axes.set_yticks(range(len(differences)), [short(name, 48) for name in differences])
+    axes.set_yticks(range(len(differences)), [short(name, 60) for name in differences])
     axes.set(
         ylim=(len(differences) - 0.5, -0.5), xlabel=f"{answer.score_title}, less the baseline's"
     )

@@ -1,6 +1,7 @@
 """How figures look, and each tracker's colour throughout a report."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -40,7 +41,10 @@ def pens_for(names: Iterable[str]) -> dict[str, Pen]:
 
 
 def short(name: str, length: int = _LONGEST_LABEL) -> str:
-    """Cut in the middle, since runs often differ only at the end of their names."""
+    """An arm's name loses its groups, then its keys. Any other is cut in the middle."""
+    for dispensable in (r"(?<!\S)(\w+\.)+(?=\w+=)", r"(?<!\S)\w+="):
+        if len(name) > length:
+            name = re.sub(dispensable, "", name)
     half = length // 2
     return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
 
