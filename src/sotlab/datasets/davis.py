@@ -11,6 +11,7 @@ from sotlab.core.errors import require
 from sotlab.core.frames import IMAGE_SUFFIXES, Image, encode_image, numbered_files, read_frame
 from sotlab.core.progress import progress
 from sotlab.datasets.folders import find_marked
+from sotlab.datasets.labels import frames_in
 from sotlab.datasets.vid_writer import write_vid_frame
 
 DAVIS_2016_VIDEOS = 50
@@ -50,7 +51,7 @@ def convert_davis(source: Path, destination: Path) -> int:
 
 
 def _convert_video(images: Path, masks: Path, root: Path, video: str) -> None:
-    mask_files = numbered_files(masks) if masks.is_dir() else {}
+    mask_files = frames_in(masks)
     for position, (number, file) in enumerate(list(numbered_files(images).items())[::_FRAME_STEP]):
         require(number in mask_files, f"{images / file} has no mask in {masks}. Restore it.")
         frame = cv2.resize(read_frame(images / file), _SIZE, interpolation=cv2.INTER_AREA)

@@ -20,7 +20,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.datasets.folders import child, existing_folder, find_marked
 from sotlab.datasets.index import Video, index
-from sotlab.datasets.labels import frames_in, join, read_flags
+from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, select_targets
 from sotlab.datasets.tracks import HeldOutShare, holding_out
 
@@ -82,15 +82,9 @@ def _marks_video(name: str) -> bool:
     return name == "groundtruth.txt" or name.endswith(IMAGE_SUFFIXES)
 
 
-def _ground_truth(video: Path) -> Path:
-    path = child(video, "groundtruth.txt")
-    require(path.is_file(), f"{path} is missing. Restore it, or remove the folder.")
-    return path
-
-
 def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> Sequence:
     """The toolkit starts a tracker on the first box, whatever its cover says."""
-    ground_truth = _ground_truth(video)
+    ground_truth = ground_truth_of(video)
     boxes = read_boxes(ground_truth, origin=0, findings=findings)
     cover = read_flags(child(video, "cover.label"), len(boxes), findings)
     if cover is not None:
@@ -105,7 +99,7 @@ def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> 
 
 
 def _read_first_box(video: Path, findings: Findings) -> Sequence:
-    ground_truth, frames = _ground_truth(video), frames_in(video)
+    ground_truth, frames = ground_truth_of(video), frames_in(video)
     given = read_boxes(ground_truth, origin=0, findings=findings)
     require(len(given) > 0, f"{ground_truth} has no first box. Restore it.")
     boxes = np.full((max(len(frames), 1), 4), np.nan)

@@ -12,11 +12,23 @@ from sotlab.core.files import read_text
 from sotlab.core.findings import Findings
 from sotlab.core.frames import numbered_files
 from sotlab.core.sequence import Sequence
+from sotlab.datasets.folders import child
 
 
 def frames_in(folder: Path) -> dict[int, str]:
     """Empty for a copy that has the ground truth only."""
     return numbered_files(folder) if folder.is_dir() else {}
+
+
+def ground_truth_of(video: Path) -> Path:
+    path = child(video, "groundtruth.txt")
+    require(path.is_file(), f"{path} is missing. Restore it, or remove the folder.")
+    return path
+
+
+def read_fields(path: Path) -> list[str]:
+    """A file's entries, on one line or many, with any usual separator."""
+    return re.findall(r"[^\s,;\"]+", read_text(path))
 
 
 def join(
@@ -46,7 +58,7 @@ def read_flags(path: Path, rows: int, findings: Findings) -> NDArray[np.float64]
     with findings.noting():
         require(path.is_file(), f"{path} is missing. Restore it from the data set's archive.")
         try:
-            flags = np.array(re.findall(r"[^\s,;\"]+", read_text(path)), dtype=np.float64)
+            flags = np.array(read_fields(path), dtype=np.float64)
         except ValueError as error:
             raise SotlabError(f"{path} must hold one number a frame ({error}).") from error
         require(

@@ -13,7 +13,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.datasets.folders import child, existing_folder, find_marked, shipped_table
 from sotlab.datasets.index import Video, index
-from sotlab.datasets.labels import frames_in, join, read_flags
+from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, listed_names, select_targets
 from sotlab.datasets.tracks import HeldOutShare, holding_out
 
@@ -86,8 +86,7 @@ def _find(root: str | Path, setting: str, findings: Findings) -> tuple[Path, dic
 
 
 def _read_video(video: Video, findings: Findings) -> list[Sequence]:
-    ground_truth = child(video.labels, "groundtruth.txt")
-    require(ground_truth.is_file(), f"{ground_truth} is missing. Restore it, or remove the folder.")
+    ground_truth = ground_truth_of(video.labels)
     boxes = read_boxes(ground_truth, findings=findings)
     for file in ("full_occlusion.txt", "out_of_view.txt"):
         absent = read_flags(child(video.labels, file), len(boxes), findings)

@@ -1,15 +1,14 @@
 """Choosing among a data set's videos by name."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from sotlab.core.errors import SotlabError, counted, listing, require, suggest
-from sotlab.core.files import read_text
 from sotlab.core.findings import Findings
 from sotlab.core.spelling import name_key
+from sotlab.datasets.labels import read_fields
 
 Targets = list[str | int] | str | int | None
 
@@ -42,7 +41,7 @@ def by_name(videos: Iterable[Path], findings: Findings) -> dict[str, Path]:
 
 def listed_names(path: Path) -> set[str]:
     """The lower-case names in a data set's list of videos."""
-    names = set(re.findall(r"[^\s,;\"]+", read_text(path).lower()))
+    names = {name.lower() for name in read_fields(path)}
     require(bool(names), f"{path} names no video. Restore it, or remove it.")
     return names
 

@@ -13,6 +13,7 @@ from sotlab.core.frames import numbered_files
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.folders import existing_folder, find_marked
 from sotlab.datasets.index import Video, index
+from sotlab.datasets.labels import frames_in
 from sotlab.datasets.tracks import with_given_split
 
 _LAYOUT = (
@@ -60,7 +61,7 @@ def _read_video(video: Video, findings: Findings) -> list[Sequence]:
             f"{annotations} has no frames: {images} is missing. Restore it, or remove the "
             "annotations."
         )
-    frames = numbered_files(images) if has_images else {}
+    frames = frames_in(images)
     tracks: dict[str, dict[int, list[float]]] = defaultdict(dict)
     for number, file in numbered_files(annotations, (".xml",)).items():
         with findings.noting():

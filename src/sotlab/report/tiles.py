@@ -16,6 +16,7 @@ from sotlab.core.boxes import Floats, centres, touches_frame
 from sotlab.core.crops import Window, crop
 from sotlab.core.errors import FrameError
 from sotlab.core.frames import Image
+from sotlab.core.heat_maps import heat_map
 from sotlab.core.sequence import Sequence
 from sotlab.core.tracker import Response
 from sotlab.report.figure_files import DPI
@@ -78,10 +79,8 @@ def response_tile(tile: Tile, response: Response, first: bool = False) -> Tile:
         left, top, width, height = np.maximum(placed(response.region).round().astype(int), 1)
         finite = np.nan_to_num(response.scores, posinf=0, neginf=0).astype(np.float32)
         scores = cv2.resize(finite, (width, height), interpolation=cv2.INTER_CUBIC)
-        level = 255 * (scores - scores.min()) / max(np.ptp(scores), 1e-12)
-        heat = cv2.applyColorMap(level.astype(np.uint8), cv2.COLORMAP_VIRIDIS)[..., ::-1]
         region = image[top : top + height, left : left + width]
-        region[:] = 0.3 * region + 0.7 * heat
+        region[:] = 0.3 * region + 0.7 * heat_map(scores)
     return Tile(image, tile.caption, [(placed(box), pen) for box, pen in tile.boxes])
 
 

@@ -15,19 +15,19 @@ from sotlab.core.files import refuse_huge_file
 from sotlab.evaluation.exchange.matching import TEXT_SUFFIXES, is_side_file
 
 
-class StoredRun(NamedTuple):
+class StoredBoxes(NamedTuple):
     source: str
     """Where it came from, for messages."""
     boxes: Floats
     fps: float | None = None
 
 
-def read_runs(path: Path, origin: int) -> list[StoredRun]:
+def read_runs(path: Path, origin: int) -> list[StoredBoxes]:
     if path.is_dir():
-        return [StoredRun(str(file), read_boxes(file, origin)) for file in run_files(path)]
+        return [StoredBoxes(str(file), read_boxes(file, origin)) for file in run_files(path)]
     if path.suffix.lower() == ".mat":
         return _read_mat(path, origin)
-    return [StoredRun(str(path), read_boxes(path, origin))]
+    return [StoredBoxes(str(path), read_boxes(path, origin))]
 
 
 def run_files(folder: Path) -> list[Path]:
@@ -44,7 +44,7 @@ def run_files(folder: Path) -> list[Path]:
     return [folder / file for file in files]
 
 
-def _read_mat(path: Path, origin: int) -> list[StoredRun]:
+def _read_mat(path: Path, origin: int) -> list[StoredBoxes]:
     refuse_huge_file(path)
     try:
         results = loadmat(path, simplify_cells=True, variable_names=["results"]).get("results")
@@ -66,7 +66,7 @@ def _read_mat(path: Path, origin: int) -> list[StoredRun]:
     ]
 
 
-def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredRun:
+def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredBoxes:
     kind = str(run.get("type", "rect"))
     require(kind == "rect", f"{source} holds results of type {kind}. Convert them to rect.")
     values = np.atleast_2d(run["res"])
@@ -78,4 +78,4 @@ def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredRun:
     boxes = np.where(values.imag.any(axis=1, keepdims=True), np.nan, values.real.astype(float))
     fps = run.get("fps")
     known = isinstance(fps, int | float) and 0 < fps < np.inf
-    return StoredRun(source, shifted(boxes, -origin), fps if known else None)
+    return StoredBoxes(source, shifted(boxes, -origin), fps if known else None)

@@ -10,7 +10,7 @@ from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
-from sotlab.evaluation.exchange.formats import StoredRun, read_runs
+from sotlab.evaluation.exchange.formats import StoredBoxes, read_runs
 from sotlab.evaluation.exchange.matching import match_results
 from sotlab.evaluation.protocols import SRE_RUNS, TRE_RUNS, Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation, Trajectory
@@ -79,7 +79,7 @@ def _fit_target(
     return [_fit_run(one, run, rules) for one, run in zip(stored, runs, strict=True)]
 
 
-def _fit_run(stored: StoredRun, run: Run, rules: Rules) -> Trajectory:
+def _fit_run(stored: StoredBoxes, run: Run, rules: Rules) -> Trajectory:
     boxes, truth, name = stored.boxes, run.sequence.boxes, run.sequence.name
     if rules is Rules.OTB and len(boxes) == len(truth) + UNSCORED_FIRST_ROWS.get(name, 0):
         boxes = boxes[-len(truth) :]

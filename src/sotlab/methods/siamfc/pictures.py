@@ -5,6 +5,7 @@ import numpy as np
 from torch import Tensor
 
 from sotlab.core.frames import Image
+from sotlab.core.heat_maps import heat_map
 from sotlab.core.pairs import PairBatch
 
 _TILE = 170
@@ -34,9 +35,7 @@ def draw_responses(scores: Tensor, positive: Tensor) -> Image:
     """Each score map over its own range, with the positive cells outlined."""
     tiles = []
     for response, label in zip(scores.numpy(force=True), positive.numpy(force=True), strict=True):
-        level = 255 * (response - response.min()) / max(np.ptp(response), 1e-12)
-        heat = cv2.applyColorMap(_enlarged(level), cv2.COLORMAP_VIRIDIS)
-        tile = cv2.cvtColor(heat, cv2.COLOR_BGR2RGB)
+        tile = _enlarged(heat_map(response))
         outline, _ = cv2.findContours(_enlarged(label), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         tiles.append(cv2.drawContours(tile, outline, -1, _MARK))
     return _side_by_side(tiles)

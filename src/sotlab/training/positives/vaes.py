@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +135,7 @@ def samples_of(vaes: list[CachedVae]) -> StoredSamples:
     return StoredSamples(shelves, vaes[0].recipe.samples)
 
 
+@cache
 def code_digest() -> str:
     """Of all that makes and pastes hard positives."""
     sources = map(source_digest, (network.__file__, __file__))
