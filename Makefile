@@ -14,7 +14,7 @@ demo: install
 	$(BIN)/sotlab experiment=demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

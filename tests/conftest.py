@@ -7,7 +7,7 @@ import torch
 from hypothesis import settings
 
 from sotlab.cli import main
-from tests.support import TINY_RUN, Finished
+from tests.support import REPOSITORY, TINY_RUN, Finished
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -18,11 +18,12 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session", autouse=True)
 def private_caches(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("WANDB_")]:
+        for name in [name for name in os.environ if name.startswith(("WANDB_", "SLURM_"))]:
             patch.delenv(name)
         for name in ("SOTLAB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp("cache")))
         patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setenv("PYTHONPATH", str(REPOSITORY))  # For `tests.spies`, in other processes.
         yield
 
 

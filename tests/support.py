@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from scipy.io import savemat
 
 from sotlab.core.sequence import Sequence
@@ -59,6 +60,16 @@ def read_log(folder, column):
     with (folder / "logs/metrics.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row[column]]
     return {int(row["epoch"]): float(row[column]) for row in rows}
+
+
+def load(folder, name):
+    return torch.load(folder / f"checkpoints/{name}.ckpt", weights_only=True)
+
+
+def same_weights(first, second):
+    return all(
+        torch.equal(first["state_dict"][key], one) for key, one in second["state_dict"].items()
+    )
 
 
 def smooth_noise(seed=0, size=(120, 160), sigma=2.0):

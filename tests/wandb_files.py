@@ -9,8 +9,13 @@ BLOCK, HEADER, WHOLE, LAST = 32768, 7, 1, 4
 
 
 def wandb_records(folder):
-    """An offline run's records. The file is a LevelDB log: blocks of chunks with headers."""
-    (file,) = folder.glob("wandb/offline-run-*/*.wandb")
+    """Of an offline run, and then of each resumption."""
+    for file in sorted(folder.glob("wandb/offline-run-*/*.wandb")):
+        yield from records_in(file)
+
+
+def records_in(file):
+    """The file is a LevelDB log: blocks of chunks with headers."""
     content, position, message = file.read_bytes(), HEADER, b""
     while position + HEADER <= len(content):
         if (rest := -position % BLOCK) < HEADER:

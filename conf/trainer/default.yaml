@@ -1,8 +1,10 @@
 # Add any other argument of Lightning's Trainer with a plus: +trainer.gradient_clip_val=1
 _target_: lightning.pytorch.Trainer
 max_epochs: 50
-accelerator: auto
-devices: 1
+accelerator: auto # A GPU if there is one.
+devices: 1 # On each machine: a number, a list of GPUs such as [2,3], or auto for all.
+num_nodes: 1
+strategy: auto # DDP, if there are several ranks.
 precision: 32-true
 log_every_n_steps: 50
 enable_progress_bar: true

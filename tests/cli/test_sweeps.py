@@ -127,7 +127,7 @@ def test_a_rerun_trains_only_what_had_not_finished(sotlab, tmp_path, trainings, 
     assert "mean of 3 seeds" in sotlab(*SWEEP, "seed=0,1,2").succeeded().out
     assert len(trainings) == 3
     assert (tmp_path / "sweep/seed=0/run.json").read_bytes() == first
-    assert (tmp_path / "sweep/seed=1/interrupted-1/run.json").exists()
+    assert len(read_json(tmp_path / "sweep/seed=1/run.json")["resumed"]) == 1
 
     sotlab(*SWEEP, "seed=0,1", "optimizer.lr=0.5").refused("differs in optimizer.lr=0.5")
     sotlab(*SWEEP, "loss=logistic,triplet").refused("no longer sweeping seed")

@@ -8,6 +8,7 @@ import yaml
 from sotlab.core.box_files import read_boxes
 from sotlab.methods.siamfc.losses import TripletLoss
 from sotlab.methods.siamfc.module import SiamFCModule
+from sotlab.training.history import History
 from tests.support import (
     NO_REPORT,
     NO_WANDB,
@@ -15,8 +16,10 @@ from tests.support import (
     TINY_RUN,
     TINY_TRAINING,
     cut_in_half,
+    load,
     read_json,
     read_log,
+    same_weights,
     write_got10k,
     write_lasot,
     write_otb,
@@ -30,28 +33,19 @@ RUN = [*TINY_RUN, NO_WANDB]
 QUIET = [NO_WANDB, NO_REPORT]
 
 
-def load(folder, name):
-    return torch.load(folder / f"checkpoints/{name}.ckpt", weights_only=True)
-
-
-def same_weights(first, second):
-    return all(
-        torch.equal(first["state_dict"][key], one) for key, one in second["state_dict"].items()
-    )
-
-
 @pytest.fixture
 def held_out_scores(monkeypatch):
-    """Dictates each epoch's logged score on the held-out videos."""
+    """Dictates each epoch's score on the held-out videos."""
 
     def dictate(*scores):
-        log = SiamFCModule.log
+        note = History.note
 
-        def dictated(self, name, value, *arguments, **options):
-            value = scores[self.current_epoch] if name == "val/success_auc" else value
-            log(self, name, value, *arguments, **options)
+        def dictated(self, epoch, values):
+            if "val" in values:
+                values["val"]["success_auc"] = scores[epoch]
+            note(self, epoch, values)
 
-        monkeypatch.setattr(SiamFCModule, "log", dictated)
+        monkeypatch.setattr(History, "note", dictated)
 
     return dictate
 
@@ -175,7 +169,7 @@ def test_divergence_stops_training_and_keeps_the_last_good_epoch(sotlab, tmp_pat
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_fails_and_says_where_its_last_epoch_is(sotlab, tmp_path, monkeypatch, stop):
+def test_a_stopped_run_fails_and_says_how_to_go_on(sotlab, tmp_path, monkeypatch, stop):
     def signal_in_the_second_epoch(self, *_):
         if self.current_epoch == 1:
             signal.raise_signal(stop)
@@ -187,7 +181,9 @@ def test_a_stopped_run_fails_and_says_where_its_last_epoch_is(sotlab, tmp_path, 
     for number, handler in handlers.items():
         signal.signal(number, handler)
     assert finished.code == 130
-    assert f"Stopped. What had finished is in {tmp_path / 'run'}" in finished.err
+    assert (
+        f"To go on, repeat the command with output_dir={tmp_path / 'run'}" in finished.err
+    )
     assert load(tmp_path / "run", "last")["epoch"] == 0
 
 

@@ -24,20 +24,26 @@ _NEEDS_CHOICE = {
     "runs": "task=report",
     "source": "task=davis",
 }
-# The closest spelling would be another set of targets.
+_NO_SUBMITIT = 'Install it: pip install ".[submitit]" in sotlab\'s checkout.'
+# The closest spelling would be something else.
 _MISLEADING = {
     "benchmark/otb50": "Two sets go by that name, and they share only 28 targets. Choose "
     "benchmark=otb2013 (51 targets) or benchmark=tb50.",
     "benchmark/otb2015": "The 2015 edition is benchmark=otb100.",
     "benchmark/tb100": "That set is benchmark=otb100.",
+    "hydra/launcher/joblib": 'Install it: pip install ".[joblib]" in sotlab\'s checkout.',
+    "hydra/launcher/submititlocal": _NO_SUBMITIT,
+    "hydra/launcher/submititslurm": _NO_SUBMITIT,
 }
 
 
 def report(error: Exception) -> None:
-    if message := explain(error):
-        print(f"\nError: {message}", file=sys.stderr)
-    else:
-        traceback.print_exception(error)
+    print(describe(error), file=sys.stderr)
+
+
+def describe(error: Exception) -> str:
+    message = explain(error)
+    return f"\nError: {message}" if message else "".join(traceback.format_exception(error)).rstrip()
 
 
 def explain(error: Exception) -> str | None:
@@ -61,6 +67,8 @@ def explain(error: Exception) -> str | None:
         case HydraException() | OmegaConfBaseException() | YAMLError():
             text = str(error) or str(cause)
             return re.sub(r"\n\s*(object_type=|Config search path).*", "", text, flags=re.S)
+        case _ if type(error).__module__.startswith("submitit."):
+            return str(error)
     return None
 
 

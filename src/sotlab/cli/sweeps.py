@@ -9,10 +9,12 @@ from hydra.core.override_parser.types import Override, ValueType
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
+from sotlab.cli.jobs import forget_errors
 from sotlab.cli.messages import report
 from sotlab.core.digests import text_digest
 from sotlab.core.errors import listing, require, suggest
 from sotlab.core.files import read_json, write_json
+from sotlab.tasks.identity import is_placement
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.overrides import as_typed, override_key, parse_baseline, swept_values
@@ -50,6 +52,7 @@ class StartSweep(Callback):
             sweep = Job.of_sweep(config)
             _check_baseline(sweep.config.sweep.baseline, [overrides[key] for key in swept])
             _claim(sweep, swept, fixed)
+            forget_errors(sweep.folder)
         except Exception as error:
             report(error)
             # Hydra turns a callback's ordinary exceptions into warnings, and carries on.
@@ -99,15 +102,24 @@ def _check_baseline(baseline: str | None, swept: list[Override]) -> None:
         require(value in known, f"{problem} {suggest(value, known, prefix=f'{key}=')}")
 
 
+def _binding(overrides: list[str]) -> set[str]:
+    keys = {override: override_key(override) for override in overrides}
+    return {
+        override
+        for override, key in keys.items()
+        if not (_FREE_TO_CHANGE.fullmatch(key) or is_placement(key))
+    }
+
+
 def _claim(sweep: Job, swept: list[str], fixed: list[str]) -> None:
     """Hydra writes multirun.yaml before any job could object. A sweep may only go on, or grow."""
     path = sweep.folder / "sweep.json"
-    settings = {one for one in fixed if not _FREE_TO_CHANGE.fullmatch(override_key(one))}
+    settings = _binding(fixed)
     if not (path.exists() and can_go_on(sweep)):
         refuse_used_folder(sweep.folder)
     elif any(sweep.folder.glob("*/run.json")):
         earlier = read_json(path, FORMAT_VERSION)
-        still_fixed = {one for one in earlier["fixed"] if override_key(one) not in swept}
+        still_fixed = {one for one in _binding(earlier["fixed"]) if override_key(one) not in swept}
         changed = sorted(still_fixed ^ settings)
         changed += [f"no longer sweeping {key}" for key in earlier["swept"] if key not in swept]
         require(

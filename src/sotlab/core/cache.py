@@ -1,10 +1,12 @@
 """Folders that are made once, even by parallel jobs, and appear only when they are whole."""
 
-import tempfile
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+from sotlab.core.files import naming
 
 
 def ensure_folder(folder: Path, fill: Callable[[Path], None], wait: bool = True) -> None:
@@ -19,10 +21,14 @@ def ensure_folder(folder: Path, fill: Callable[[Path], None], wait: bool = True)
         return
     try:
         if not folder.exists():
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-                draft = Path(scratch) / folder.name
-                draft.mkdir()
-                fill(draft)
+            draft = folder.with_name(f".{folder.name}.part")
+            shutil.rmtree(draft, ignore_errors=True)  # What a killed job left.
+            draft.mkdir()
+            try:
+                with naming(folder):
+                    fill(draft)
                 draft.rename(folder)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
     finally:
         lock.release()

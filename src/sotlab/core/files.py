@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and reading them back."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,10 +22,34 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
-        yield draft
+        with naming(path):
+            yield draft
+            # Or a machine that loses power could keep the new name without the new content.
+            with draft.open("rb+") as file:
+                os.fsync(file)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A write that fails, as on a full disk, does not say to which file."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None and error.errno:
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def copy_file(source: str | Path, path: str | Path) -> None:
+    write_bytes(Path(path), Path(source).read_bytes())
 
 
 def write_text(path: Path, text: str) -> None:

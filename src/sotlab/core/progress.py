@@ -22,4 +22,4 @@ def progress(description: str, items: Iterable[Item], **options: Any) -> "tqdm[I
     """A bar that shows only once the work has proved slow, and clears itself afterwards."""
     pause = refresh_seconds()
     defaults: dict[str, Any] = {"delay": pause, "mininterval": pause, "leave": False}
-    return tqdm(items, desc=description, **defaults | options)
+    return tqdm(items, desc=description, disable=console.quiet, **defaults | options)

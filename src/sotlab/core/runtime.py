@@ -45,5 +45,7 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 
 def _fold_batch_norm(layers: nn.Sequential) -> None:
     for index, (conv, norm) in enumerate(pairwise(list(layers))):
-        if type(conv) is nn.Conv2d and type(norm) is nn.BatchNorm2d and norm.track_running_stats:
+        if type(norm) is not nn.BatchNorm2d and type(norm) is not nn.SyncBatchNorm:
+            continue
+        if type(conv) is nn.Conv2d and norm.track_running_stats:
             layers[index], layers[index + 1] = fuse_conv_bn_eval(conv, norm), nn.Identity()

@@ -1,19 +1,18 @@
 """Steps a tracker through runs. Scoring is a separate step."""
 
 import time
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from lightning.pytorch import seed_everything
 
 from sotlab.core.boxes import Floats
 from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image
 from sotlab.core.progress import progress
+from sotlab.core.seeds import seed_by
 from sotlab.core.tracker import BatchTracker, Estimate, Response, Tracker, checked_first_box
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory, key_frames
@@ -92,7 +91,7 @@ def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
         box = checked_first_box(run.first_box, image)
     except SotlabError as error:
         raise SotlabError(f"{run.sequence.name}: {error}") from error
-    seed_everything(zlib.crc32(f"{seed}/{run.sequence.name}/{run.number}".encode()), verbose=False)
+    seed_by(seed, run.sequence.name, run.number)
     began = time.perf_counter()
     state = tracker.start(image, box)
     return _ActiveRun(run, state, [time.perf_counter() - began], [run.first_box])

@@ -51,6 +51,9 @@ class Checkpoint:
     sha256: str
     stored: dict[str, _StoredPart]
     weights: dict[str, Tensor]
+    epochs: int
+    """Finished ones."""
+    steps: int
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
@@ -73,7 +76,8 @@ class Checkpoint:
             }
         except (ValidationError, KeyError) as error:
             raise SotlabError(f"{path} lacks its settings or weights. {remedy}") from error
-        return cls(path, hashlib.sha256(data).hexdigest(), stored, weights)
+        epochs, steps = content.get("epoch", -1) + 1, content.get("global_step", 0)
+        return cls(path, hashlib.sha256(data).hexdigest(), stored, weights, epochs, steps)
 
     def parts(self, named: Mapping[str, Part]) -> dict[str, Part]:
         """The stored parts. One that the user names keeps its stored settings if it is the same."""

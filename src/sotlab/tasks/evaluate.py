@@ -1,22 +1,29 @@
 """task=evaluate: run a tracker on a benchmark."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
+
 from sotlab.core.errors import require
 from sotlab.core.progress import console
 from sotlab.datasets.integrity import fingerprint, verify_trackable
 from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.metrics_file import METRICS_FILE
 from sotlab.evaluation.protocols import Run, plan
-from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.runner import run_tracker
+from sotlab.evaluation.sharing import track_together
 from sotlab.evaluation.storage import boxes_path, read_trajectory, write_trajectory
 from sotlab.tasks.assembly import build_tracker
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
+from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import Job
+from sotlab.tasks.launching import on_each_rank
+from sotlab.tasks.output_folder import sole_writer
 from sotlab.tasks.publishing import report_run, store_scores
-from sotlab.tasks.record import full_config, if_stopped, note_resumption, write_record
-from sotlab.tasks.resume import earlier_identity, require_same, sole_writer
-from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook
+from sotlab.tasks.record import full_config, if_stopped, record_start
+from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
+from sotlab.tasks.setup import choose_parts, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
 _FOR_TRAINING = ("experiment", "augment", "vae", "model", "loss", "optimizer", "schedule")
@@ -28,37 +35,31 @@ def evaluate(job: Job) -> None:
         job.config.trainer.precision == "32-true",
         "trainer.precision applies to training only: tracking runs in float32. Remove it.",
     )
-    earlier = earlier_identity(job.folder, job.choices["task"])
-    tracking = _Tracking(job)
-    if earlier:
-        require_same(job.folder, earlier, tracking.identity)
-    benchmark, runs = tracking.benchmark, tracking.runs
-    waiting = [run for run in runs if not boxes_path(job.folder, run).exists()]
-    names = {run.sequence.name for run in waiting}
-    verify_trackable([target for target in benchmark.targets if target.name in names])
+    earlier_identity(job)  # The quickest refusal.
+    with if_stopped(job.how_to_go_on):
+        on_each_rank(job, _evaluate)
 
-    with sole_writer(job.folder), if_stopped(job.how_to_go_on):
-        if earlier:
-            console.print(f"Runs done before: {len(runs) - len(waiting)} of {len(runs)}.")
-        last_file = job.folder / (SUBMISSION_FILE if benchmark.withheld else METRICS_FILE)
-        if waiting or not last_file.exists():
-            tracking.record(resumed=bool(earlier))
+
+def _evaluate(job: Job, hardware: Hardware) -> None:
+    ranks, tracking = hardware.ranks, _Tracking(job, hardware)
+    with ExitStack() as held:
+        waiting = [tracking.runs[at] for at in ranks.first_does(lambda: tracking.claim(held))]
+        if ranks.is_first:
             evaluation = tracking.finish(waiting)
-        else:
-            evaluation = tracking.stored()
-        print_evaluation(evaluation, job.folder)
-        if not benchmark.withheld:
-            report_run(job)
+            print_evaluation(evaluation, job.folder)
+            if not tracking.benchmark.withheld:
+                report_run(job)
+        elif waiting:
+            tracking.track(waiting)
 
 
 class _Tracking:
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, hardware: Hardware) -> None:
+        self.job, self.hardware = job, hardware
         self.logbook = make_logbook(job)
-        self.device = choose_device(job)
         self.runtime = job.part("runtime").build()
         self.parts, checkpoint = choose_parts(job)
-        self.tracker = build_tracker(self.parts, checkpoint, self.runtime, self.device)
+        self.tracker = build_tracker(self.parts, checkpoint, self.runtime, hardware.device)
         self.benchmark, self.protocol, _ = open_benchmark(job)
         self.runs = plan(self.benchmark, self.protocol)
         self.fingerprints = {
@@ -67,38 +68,60 @@ class _Tracking:
         }
         self.config = full_config(job, self.parts.values())
         self.identity = identity_of(self.config, self.parts.values(), self.fingerprints)
+        require_alike(hardware.ranks.gather(self.identity))
 
-    def record(self, resumed: bool) -> None:
+    def claim(self, held: ExitStack) -> list[int]:
+        """Locks the folder, and returns the positions of the runs that are still to do."""
+        job = self.job
+        check_folder(job, self.identity)
+        names = {self.runs[at].sequence.name for at in self._waiting()}
+        verify_trackable([target for target in self.benchmark.targets if target.name in names])
+        held.enter_context(sole_writer(job.folder))
+        resumed, waiting = check_folder(job, self.identity), self._waiting()
         if resumed:
-            note_resumption(self.job.folder, hardware(self.device))
-            return
+            console.print(f"Runs done before: {len(self.runs) - len(waiting)} of {len(self.runs)}.")
+        return waiting
+
+    def finish(self, waiting: list[Run]) -> Evaluation:
+        job, benchmark = self.job, self.benchmark
+        last_file = job.folder / (SUBMISSION_FILE if benchmark.withheld else METRICS_FILE)
+        if not waiting and last_file.exists():
+            return self._with_stored([])
         facts = {
-            **hardware(self.device),
             "precision": {"tracking": "32-true"},
             "fingerprints": self.fingerprints,
             "identity": self.identity,
         }
-        write_record(self.job, self.parts.values(), facts)
-
-    def finish(self, waiting: list[Run]) -> Evaluation:
-        job, benchmark = self.job, self.benchmark
-        with self.logbook.open(self.config):
-            for trajectory in run_tracker(
-                self.tracker,
-                waiting,
-                seed=job.config.seed,
-                side_by_side=self.runtime.side_by_side,
-                title=f"Tracking {benchmark.label}",
-            ):
-                write_trajectory(job.folder, trajectory, benchmark.rules)
-            evaluation = self.stored()
-            store_scores(job, evaluation, self.parts["tracker"].name)
+        run_id = record_start(job, self.parts.values(), self.hardware.facts(), facts)
+        with self.logbook.open(self.config, run_id=run_id):
+            self.logbook.rewind(steps=0, epochs=[])
+            evaluation = self._with_stored(self.track(waiting) if waiting else [])
             if not benchmark.withheld:
                 self.logbook.curves(benchmark.name, evaluation.curves())
                 self.logbook.summarise(benchmark.name, evaluation.scores_and_speed())
+            store_scores(job, evaluation, self.parts["tracker"].name)
         return evaluation
 
-    def stored(self) -> Evaluation:
-        folder, rules = self.job.folder, self.benchmark.rules
-        trajectories = [read_trajectory(folder, run, rules) for run in self.runs]
+    def track(self, waiting: list[Run]) -> list[Trajectory]:
+        self.hardware.ranks.gather(None)  # No boxes are stored before their record.
+        return track_together(waiting, self.hardware.ranks, self._track_and_store)
+
+    def _track_and_store(self, runs: list[Run]) -> Iterator[Trajectory]:
+        for trajectory in run_tracker(
+            self.tracker,
+            runs,
+            seed=self.job.config.seed,
+            side_by_side=self.runtime.side_by_side,
+            title=f"Tracking {self.benchmark.label}",
+        ):
+            write_trajectory(self.job.folder, trajectory, self.benchmark.rules)
+            yield trajectory
+
+    def _waiting(self) -> list[int]:
+        stored = (boxes_path(self.job.folder, run).exists() for run in self.runs)
+        return [at for at, is_stored in enumerate(stored) if not is_stored]
+
+    def _with_stored(self, fresh: list[Trajectory]) -> Evaluation:
+        made, folder, rules = {one.run: one for one in fresh}, self.job.folder, self.benchmark.rules
+        trajectories = [made.get(run) or read_trajectory(folder, run, rules) for run in self.runs]
         return Evaluation(self.benchmark, trajectories, self.protocol)

@@ -20,6 +20,7 @@ _INCIDENTAL = re.compile(
     r"(output_dir|cache_dir|checkpoint|experiment|wandb|report|sweep|swept|hydra|\w+\.root|.*\._target_"
     r"|benchmark\.targets|data\.(workers|cache_mb)|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
 )
+_PLACEMENT = re.compile(r"trainer(\.(accelerator|devices|num_nodes|strategy))?")
 _FINGERPRINTED = {
     "train": "the training videos",
     "val": "the held-out videos",
@@ -31,6 +32,11 @@ _MAX_FOLDER_FILES = 10_000
 
 def is_incidental(key: str) -> bool:
     return bool(_INCIDENTAL.fullmatch(key))
+
+
+def is_placement(key: str) -> bool:
+    """Which devices do the work. The batches and the steps are the same on any."""
+    return bool(_PLACEMENT.fullmatch(key))
 
 
 def settings_in_force(config: Settings) -> Settings:

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Literal, NamedTuple, Self, cast
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
@@ -19,6 +19,8 @@ _ALWAYS = ("task", "seed", "output_dir", "cache_dir")
 # A script may pass these to every task. The others change what a user expects to be scored.
 _HARMLESS = ("experiment", "trainer", "data", "runtime", "wandb", "report", "benchmark", "sweep")
 
+Launcher = Literal["joblib", "submitit", "other"]
+
 
 class PlaceInSweep(NamedTuple):
     folder: Path
@@ -27,6 +29,9 @@ class PlaceInSweep(NamedTuple):
     values: Settings
     """This job's, of the settings that the sweep varies."""
     reuse: list[Path]
+    launcher: Launcher
+    jobs_at_once: int
+    """Under joblib, where a negative number leaves it open."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,9 @@ class Job:
         reuse = [_absolute(folder) for folder in config.sweep.reuse]
         for folder in reuse:
             require(folder.is_dir(), f"sweep.reuse: {folder} is not a folder. Name earlier sweeps.")
-        sweep = PlaceInSweep(_absolute(hydra.sweep.dir), int(hydra.job.num), values, reuse)
+        at_once = hydra.launcher.get("n_jobs", 1)
+        folder, number = _absolute(hydra.sweep.dir), int(hydra.job.num)
+        sweep = PlaceInSweep(folder, number, values, reuse, launcher_of(hydra), at_once)
         return replace(job, folder=_absolute(hydra.runtime.output_dir), sweep=sweep)
 
     @classmethod
@@ -106,6 +113,11 @@ class Job:
             choices={group: name for group, name in self.choices.items() if group not in groups},
         )
 
+    def portable(self) -> Self:
+        """The job as another process can use it, where Hydra is not there to resolve anything."""
+        values = OmegaConf.to_container(self.config, resolve=True, throw_on_missing=True)
+        return replace(self, config=OmegaConf.create(cast(Settings, values)))
+
     def part(self, group: str) -> Part:
         return Part.from_config(group, self.choices.get(group, group), self.config[group])
 
@@ -141,6 +153,12 @@ class Job:
             if key.startswith(f"{group}.")
         }
         return {key: value for key, value in self.part(group).settings.items() if key in keys}
+
+
+def launcher_of(hydra: Any) -> Launcher:
+    if "submitit" in hydra.launcher._target_:
+        return "submitit"
+    return "joblib" if "joblib" in hydra.launcher._target_ else "other"
 
 
 def _absolute(path: str) -> Path:

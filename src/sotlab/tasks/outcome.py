@@ -12,8 +12,10 @@ from sotlab.tasks.checkpoints import Checkpoint
 from sotlab.tasks.job import Job
 from sotlab.tasks.publishing import store_scores
 from sotlab.tasks.summary import SCORE_HEADERS, cells, new_table, print_result
-from sotlab.training.callbacks.saving import SaveBest
-from sotlab.training.callbacks.scoring import ScoreTracking
+from sotlab.training.callbacks.batches import CountPairs
+from sotlab.training.callbacks.saving import BEST
+from sotlab.training.callbacks.scoring import ScoreEpochs
+from sotlab.training.history import Epoch
 from sotlab.training.logbook import Logbook
 
 _ROLES = {"warmup": "end of warm-up", "best": "best", "last": "last"}
@@ -21,57 +23,56 @@ _ROLES = {"warmup": "end of warm-up", "best": "best", "last": "last"}
 
 @dataclass(frozen=True)
 class Outcome:
-    validation: dict[int, Evaluation]
-    benchmark: dict[int, Evaluation]
+    epochs: list[Epoch]
     milestones: dict[str, int]
     """The epochs "best" and "last", and "warmup" for the last one of a warm-up."""
-
-    @property
-    def best(self) -> Evaluation:
-        return self.benchmark[self.milestones["best"]]
+    best: Evaluation
 
     def store(self, job: Job, logbook: Logbook, tracker: str) -> None:
         epochs = {}
         for role, epoch in self.milestones.items():
+            scores = self.epochs[epoch]
             epochs[role] = {
                 "epoch": epoch,
-                "val_success_auc": self.validation[epoch].scores()["success_auc"],
-                **self.benchmark[epoch].scores(),
+                "val_success_auc": scores["val"]["success_auc"],
+                **{key: value for key, value in scores["benchmark"].items() if key != "fps"},
             }
             logbook.summarise(role, epochs[role])
         for trajectory in self.best.trajectories:
             write_trajectory(job.folder, trajectory, self.best.benchmark.rules)
         store_scores(job, self.best, tracker, {"epochs": epochs})
 
-    def summarise(self, failures: list[str], folder: Path) -> None:
+    def summarise(self, pairs: CountPairs, folder: Path) -> None:
         table = new_table("epoch", "held-out AUC", *SCORE_HEADERS.values())
-        for epoch, evaluation in sorted(self.benchmark.items()):
-            roles = [_ROLES[role] for role, at in self.milestones.items() if at == epoch]
-            held_out = cells(self.validation[epoch].scores())[0]
-            table.add_row(f"{epoch} {', '.join(roles)}", held_out, *cells(evaluation.scores()))
+        for epoch, scores in enumerate(self.epochs):
+            if "benchmark" in scores:
+                roles = [_ROLES[role] for role, at in self.milestones.items() if at == epoch]
+                held_out = cells(scores["val"])[0]
+                table.add_row(f"{epoch} {', '.join(roles)}", held_out, *cells(scores["benchmark"]))
         console.print(table)
-        if failures:
-            console.print(f"Pairs drawn again because of an unreadable frame: {len(failures)}.")
-            for failure in sorted(set(failures))[:5]:
+        if redrawn := pairs.counts["redrawn"]:
+            console.print(f"Pairs drawn again because of an unreadable frame: {redrawn}.")
+            for failure in sorted(pairs.unreadable)[:5]:
                 console.print(f"  {failure}")
         best = self.milestones["best"]
         console.print(f"best.ckpt is epoch {best}, chosen on held-out training videos.")
         print_result(self.best, folder)
 
 
-def conclude(
-    module: TrackingModule, validation: ScoreTracking, benchmark: ScoreTracking, best: SaveBest
-) -> Outcome:
-    """Scores the last and the best epoch where the callback passed over them."""
-    if best.epoch is None:
+def conclude(module: TrackingModule, scoring: ScoreEpochs) -> Outcome:
+    """Scores the last and the best epoch where this process has not."""
+    history, benchmark, evaluation = scoring.history, scoring.benchmark, scoring.best
+    best, last = history.best(module.warmup_epochs), len(history.epochs) - 1
+    if best is None:
         raise SotlabError(
             "Training stopped before any epoch could become best.ckpt. Lift the trainer's limits."
         )
-    scored, last = dict(benchmark.history), max(validation.history)
-    if last not in scored:
-        scored[last] = benchmark.evaluate(module.network)
-    if best.epoch not in scored:
-        Checkpoint.read(best.path).load_into(module.network)
-        scored[best.epoch] = benchmark.evaluate(module.network)
+    if last != best and "benchmark" not in history.epochs[last]:
+        history.note(last, {"benchmark": benchmark.evaluate(module.network).scores_and_speed()})
+    if evaluation is None:
+        checkpoint = benchmark.ranks.first_does(lambda: Checkpoint.read(scoring.folder / BEST))
+        checkpoint.load_into(module.network)
+        evaluation = benchmark.evaluate(module.network)
+        history.note(best, {"benchmark": evaluation.scores_and_speed()})
     warmup = {"warmup": module.warmup_epochs - 1} if module.warmup_epochs else {}
-    return Outcome(validation.history, scored, {**warmup, "best": best.epoch, "last": last})
+    return Outcome(history.epochs, {**warmup, "best": best, "last": last}, evaluation)

@@ -1,8 +1,12 @@
 """An output folder takes one run or one sweep, so that no result is ever overwritten."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from sotlab.core.errors import SotlabError
+from filelock import FileLock, Timeout
+
+from sotlab.core.errors import SotlabError, require
 
 _OUTPUTS = (
     "run.json",
@@ -10,6 +14,7 @@ _OUTPUTS = (
     "sweep.json",
     "config.yaml",
     "metrics.json",
+    "epochs.json",
     "boxes",
     "checkpoints",
     "logs/metrics.csv",
@@ -27,22 +32,28 @@ _OUTPUTS = (
 )
 
 
+class BusyError(SotlabError):
+    """Another process is doing this run."""
+
+
 def refuse_used_folder(folder: Path) -> None:
     for name in _OUTPUTS:
-        if (folder / name).exists():
-            raise _taken(folder / name)
+        require(
+            not (folder / name).exists(),
+            f"{folder / name} exists already, and is not overwritten. Choose another output_dir.",
+        )
 
 
-def claim(folder: Path) -> Path:
-    """Create the empty run.json. Of two runs that race for one folder, only one succeeds."""
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process dies, so a killed run leaves none behind."""
     folder.mkdir(parents=True, exist_ok=True)
-    record = folder / "run.json"
+    lock = FileLock(folder / ".lock")
     try:
-        record.touch(exist_ok=False)
-    except FileExistsError as error:
-        raise _taken(record) from error
-    return record
-
-
-def _taken(path: Path) -> SotlabError:
-    return SotlabError(f"{path} exists already, and is not overwritten. Choose another output_dir.")
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise BusyError(f"Another run is writing to {folder}.") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,52 +1,44 @@
 """A run goes on in a used folder only if that holds the same experiment."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-
-from filelock import FileLock, Timeout
-
-from sotlab.core.errors import SotlabError, listing
-from sotlab.tasks.identity import differences
+from sotlab.core.errors import SotlabError, listing, require
+from sotlab.tasks.identity import differences, is_placement
+from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Settings
 from sotlab.tasks.record import read_record
-
-
-class BusyError(SotlabError):
-    """Another process is doing this run."""
 
 
 class AnotherRunError(SotlabError):
     """The folder holds another experiment. A sweep must not go on to add arms beside it."""
 
 
-def earlier_identity(folder: Path, task: str) -> Settings | None:
+def earlier_identity(job: Job) -> Settings | None:
     """That of this task's run in the folder, or None if it is free. Anything else is refused."""
-    record = folder / "run.json"
-    identity = read_record(folder).get("identity") if record.is_file() else None
-    if identity is None or identity.get("task") != task:
-        refuse_used_folder(folder)
+    record = job.folder / "run.json"
+    identity = read_record(job.folder).get("identity") if record.is_file() else None
+    if identity is None or identity.get("task") != job.choices["task"]:
+        refuse_used_folder(job.folder)
     return identity
 
 
-def require_same(folder: Path, earlier: Settings, present: Settings) -> None:
-    if changed := listing(differences(earlier, present), separator="; "):
+def check_folder(job: Job, identity: Settings) -> bool:
+    """Whether the folder holds this run already. It may go on with other devices."""
+    if (earlier := earlier_identity(job)) is None:
+        return False
+    if changed := listing(differences(*map(_anywhere, (earlier, identity))), separator="; "):
         raise AnotherRunError(
-            f"{folder} holds a run that differs in {changed}. Its results are neither reused nor "
-            "overwritten. Choose another output_dir."
+            f"{job.folder} holds a run that differs in {changed}. Its results are neither reused "
+            "nor overwritten. Choose another output_dir."
         )
+    return True
 
 
-@contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout as error:
-        raise BusyError(f"Another run is writing to {folder}.") from error
-    try:
-        yield
-    finally:
-        lock.release()
+def require_alike(identities: list[Settings]) -> None:
+    """Machines may each have their own copy of the data, the weights or the code."""
+    for rank, identity in enumerate(identities):
+        changed = listing(differences(*map(_anywhere, (identities[0], identity))), separator="; ")
+        require(not changed, f"Rank {rank} differs from rank 0 in {changed}. Make them the same.")
+
+
+def _anywhere(identity: Settings) -> Settings:
+    return {key: value for key, value in identity.items() if not is_placement(key)}

@@ -1,19 +1,9 @@
 """Turns a job's config into the things that a task works with."""
 
-import inspect
-import logging
-import warnings
-from typing import Annotated, Literal
-
-import cv2
-import torch
-from lightning.pytorch import Trainer
-from pydantic import Field
-
-from sotlab.core.errors import counted, require
+from sotlab.core.errors import counted
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.progress import console
-from sotlab.core.settings import checked
+from sotlab.core.ranks import Ranks
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import Part, configure
@@ -36,7 +26,7 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
     return parts, checkpoint
 
 
-def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
+def open_videos(job: Job, geometry: PairGeometry, ranks: Ranks) -> VideoDataModule:
     augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
     videos, loader = read_videos(job)
     for count, kind, reason in (
@@ -53,6 +43,7 @@ def open_videos(job: Job, geometry: PairGeometry) -> VideoDataModule:
         geometry=geometry,
         augmentation=augmentation,
         seed=job.config.seed,
+        ranks=ranks,
     )
 
 
@@ -62,40 +53,3 @@ def make_logbook(job: Job) -> Logbook:
     settings["group"] = settings["group"] or (sweep and sweep.name)
     settings["name"] = settings["name"] or "/".join(job.folder.parts[-2 if sweep else -1 :])
     return configure("wandb", Logbook, settings, folder=job.folder)
-
-
-def choose_device(job: Job) -> torch.device:
-    """Prepare the process, and let a trial Trainer check its settings and pick the device."""
-    # Crops are too small to gain from OpenCV's threads, which fight PyTorch's and hang in forks.
-    cv2.setNumThreads(0)
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    # Advice that is wrong on two cores, and a deprecation between Lightning and PyTorch.
-    warnings.filterwarnings("ignore", message=".*does not have many workers")
-    warnings.filterwarnings("ignore", message=".*LeafSpec")
-    # The VAEs' pictures are there before the CSV log.
-    warnings.filterwarnings("ignore", message="Experiment logs directory")
-    settings = job.settings("trainer")
-    ours = {key: settings[key] for key in inspect.signature(_check_trainer).parameters}
-    configure("trainer", _check_trainer, ours)
-    trainer: Trainer = job.part("trainer").build(
-        logger=False, callbacks=[], enable_checkpointing=False
-    )
-    require(
-        trainer.world_size == 1,
-        "A run uses one device. Set trainer.devices=1, or pick GPU n with trainer.devices=[n].",
-    )
-    return trainer.strategy.root_device
-
-
-def hardware(device: torch.device) -> dict[str, object]:
-    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-    return {"device": name, "threads": torch.get_num_threads()}
-
-
-@checked
-def _check_trainer(
-    max_epochs: Annotated[int, Field(gt=0, strict=True)],
-    log_every_n_steps: Annotated[int, Field(gt=0, strict=True)],
-    precision: Literal["32-true", "16-mixed", "bf16-mixed"],
-) -> None:
-    """Settings whose bad values Lightning would stumble over only in the middle of a run."""

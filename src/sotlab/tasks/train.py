@@ -1,57 +1,71 @@
 """task=train: train a network, and score its tracker as it goes."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import partial
 
-from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch import seed_everything
 from lightning.pytorch.callbacks import LearningRateMonitor
 from torch import nn
 
-from sotlab.core.errors import SotlabError, require
+from sotlab.core.errors import require
+from sotlab.core.progress import console
 from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
 from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
+from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import Job
+from sotlab.tasks.launching import on_each_rank
 from sotlab.tasks.outcome import Outcome, conclude
-from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Part, Settings, configure
 from sotlab.tasks.positives import Positives
 from sotlab.tasks.publishing import report_run
-from sotlab.tasks.record import full_config, if_stopped, write_record
-from sotlab.tasks.setup import choose_device, choose_parts, hardware, make_logbook, open_videos
+from sotlab.tasks.record import full_config, if_stopped, record_start
+from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
+from sotlab.tasks.setup import choose_parts, make_logbook, open_videos
 from sotlab.tasks.sweep_jobs import unless_done
 from sotlab.training.benchmark_data import BenchmarkDataModule
-from sotlab.training.callbacks.batches import LogBatches
+from sotlab.training.callbacks.batches import CountPairs, DrawBatch
 from sotlab.training.callbacks.progress_bar import ProgressBar
-from sotlab.training.callbacks.saving import Describe, SaveBest, SaveLast
-from sotlab.training.callbacks.scoring import ScoreTracking
-from sotlab.training.positives.vaes import code_digest
+from sotlab.training.callbacks.saving import LAST, SaveLast
+from sotlab.training.callbacks.scoring import ScoreEpochs
+from sotlab.training.callbacks.seeding import SeedEpochs
+from sotlab.training.history import History
+from sotlab.training.positives.vaes import CachedVae, code_digest
+from sotlab.training.scorer import Scorer
+from sotlab.training.trainers import fit
 from sotlab.training.vae_log import log_vaes
 
 _RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae")
 
 
 def train(job: Job) -> None:
-    if job.sweep is None:
-        refuse_used_folder(job.folder)
-    training = _Training(job)
-    with unless_done(job, training.identity, training.parts.values(), training.logbook) as to_do:
-        if to_do:
+    earlier_identity(job)  # The quickest refusal.
+    with if_stopped(job.how_to_go_on):
+        on_each_rank(job, _train)
+
+
+def _train(job: Job, hardware: Hardware) -> None:
+    ranks, training = hardware.ranks, _Training(job, hardware)
+    if not ranks.first_does(lambda: check_folder(job, training.identity) or bool(job.sweep)):
+        training.prepare()  # A new run that cannot start then leaves no folder.
+    claim = unless_done(job, training.identity, training.parts.values(), training.logbook)
+    with ExitStack() as held:
+        if ranks.first_does(lambda: held.enter_context(claim)):
             training.run()
-        report_run(job)
+        if ranks.is_first:
+            report_run(job)
 
 
 class _Training:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, hardware: Hardware) -> None:
         """Whatever can be wrong is found before the folder is claimed, the quick checks first."""
         seed_everything(job.config.seed, verbose=False)
-        self.job = job
-        self.device = choose_device(job)
+        self.job, self.hardware, self.ranks = job, hardware, hardware.ranks
         self.logbook = make_logbook(job)
         self.runtime = job.part("runtime").build()
         self.parts, start = choose_parts(job)
@@ -62,17 +76,18 @@ class _Training:
         self.module = _build_module(job, self.parts, start)
         self._make_tracker(self.module.network)  # Or a bad setting would cost an epoch.
         self.positives = Positives.of(job)
+        self.vaes: list[CachedVae] | None = None
         benchmark_data, timing = _open_scorable_benchmark(job)
-        self.data = open_videos(job, self.module.geometry)
-        scoring = partial(
-            ScoreTracking,
+        self.data = open_videos(job, self.module.geometry, self.ranks)
+        scorer = partial(
+            Scorer,
             make_tracker=self._make_tracker,
-            logbook=self.logbook,
+            ranks=self.ranks,
             seed=job.config.seed,
             side_by_side=self.runtime.side_by_side,
         )
-        self.validation = scoring(BenchmarkDataModule(self.data.held_out))
-        self.benchmark = configure("benchmark", scoring, timing, data=benchmark_data)
+        self.held_out = scorer(BenchmarkDataModule(self.data.held_out))
+        self.benchmark = configure("benchmark", scorer, timing, data=benchmark_data)
         self.fingerprints = {
             "train": fingerprint(self.data.tracks),
             "val": fingerprint(self.data.held_out.targets),
@@ -84,53 +99,78 @@ class _Training:
         self.identity = identity_of(self.config, in_use, self.fingerprints)
         if self.positives.ratio:
             self.identity["the code of the hard positives"] = code_digest()
+        require_alike(self.ranks.gather(self.identity))
+
+    def prepare(self) -> None:
+        """The slow checks and the VAEs, which the ranks share out. Only the first call does it."""
+        if self.vaes is None:
+            self.ranks.first_does(self._check_videos)
+            cache_dir, device = self.job.config.cache_dir, self.hardware.device
+            self.vaes = self.positives.add_to(self.data, cache_dir, device)
 
     def run(self) -> None:
-        job, data = self.job, self.data
-        self.validation.data.prepare_data()
+        job, ranks = self.job, self.ranks
+        self.prepare()
+        path = job.folder / LAST
+        last = ranks.first_does(lambda: Checkpoint.read(path) if path.exists() else None)
+        history = History(job.folder, ranks, last.epochs if last else 0)
+        pairs = CountPairs(self.data, ranks)
+        with ExitStack() as logging:
+            if ranks.is_first:
+                logging.enter_context(self.logbook.open(self.config, run_id=self._record()))
+                self.logbook.rewind(last.steps if last else 0, history.scored())
+                if self.vaes and not last:
+                    log_vaes(self.vaes, self.logbook)
+            outcome = self._fit(last, history, pairs)
+            if ranks.is_first:
+                outcome.store(job, self.logbook, tracker=self.parts["tracker"].name)
+        outcome.summarise(pairs, job.folder)
+
+    def _check_videos(self) -> None:
+        self.held_out.data.prepare_data()
         self.benchmark.data.prepare_data()
-        refuse_benchmark_videos(data.tracks + data.held_out.targets, self.benchmark.data.benchmark)
-        with if_stopped("The VAEs that had finished are in the cache."):
-            vaes = self.positives.add_to(data, job.config.cache_dir, self.device)
+        learnt_from = self.data.tracks + self.data.held_out.targets
+        refuse_benchmark_videos(learnt_from, self.benchmark.data.benchmark)
+
+    def _record(self) -> str:
         facts = {
-            **hardware(self.device),
-            "precision": {"training": job.config.trainer.precision, "tracking": "32-true"},
+            "precision": {"training": self.job.config.trainer.precision, "tracking": "32-true"},
             "fingerprints": self.fingerprints,
             "identity": self.identity,
         }
-        write_record(job, self.parts.values(), facts)
-        with self.logbook.open(self.config), if_stopped(f"What had finished is in {job.folder}"):
-            if vaes:
-                log_vaes(vaes, self.logbook)
-            outcome = self._fit()
-            outcome.store(job, self.logbook, tracker=self.parts["tracker"].name)
-        outcome.summarise(data.failures, job.folder)
+        return record_start(self.job, self.parts.values(), self.hardware.facts(), facts)
 
-    def _fit(self) -> Outcome:
+    def _fit(self, last: Checkpoint | None, history: History, pairs: CountPairs) -> Outcome:
         job = self.job
-        best = SaveBest(job.folder / "checkpoints/best.ckpt", monitor="val/success_auc")
-        # In this order, an evaluation that fails cannot cost the epoch's weights.
+        scoring = ScoreEpochs(self.held_out, self.benchmark, history, self.logbook, job.folder)
         callbacks = [
-            Describe(describe(self.parts)),
-            SaveLast(job.folder / "checkpoints/last.ckpt"),
-            LogBatches(self.data, self.logbook),
-            self.validation,
-            best,
-            self.benchmark,
+            SeedEpochs(job.config.seed),
+            pairs,
+            DrawBatch(self.logbook),
+            SaveLast(job.folder, describe(self.parts), history),
+            scoring,
             LearningRateMonitor(),
             *([ProgressBar()] if job.config.trainer.enable_progress_bar else []),
         ]
-        trainer = job.part("trainer").build(
-            logger=self.logbook.loggers, callbacks=callbacks, enable_checkpointing=False
-        )
-        try:
-            trainer.fit(self.module, datamodule=self.data)
-        except MisconfigurationException as error:
-            raise SotlabError(f"A trainer setting is wrong: {error}") from error
-        return conclude(self.module, self.validation, self.benchmark, best)
+        trainer = self.hardware.build_trainer(job.folder, self.logbook.loggers, callbacks)
+        if last:
+            self._take_up(last, scoring)
+        self.ranks.gather(None)  # Here ranks can wait for each other as long as they must.
+        fit(trainer, self.module, datamodule=self.data, ckpt_path=last and last.path)
+        return conclude(self.module, scoring)
+
+    def _take_up(self, last: Checkpoint, scoring: ScoreEpochs) -> None:
+        """The run may have ended anywhere between saving an epoch and logging its scores."""
+        max_epochs = self.job.config.trainer.max_epochs
+        console.print(f"Epochs done before: {last.epochs} of {max_epochs}.")
+        self.data.first_epoch = last.epochs
+        last.load_into(self.module.network)
+        values = scoring.score(self.module, max_epochs) | scoring.history.epochs[-1]["train"]
+        if self.ranks.is_first:
+            self.logbook.make_up_for(last.epochs - 1, last.steps - 1, values)
 
     def _make_tracker(self, network: nn.Module) -> Tracker:
-        frozen = self.runtime.frozen(network).to(self.device)
+        frozen = self.runtime.frozen(network).to(self.hardware.device)
         tracker: Tracker = self.parts["tracker"].build(network=frozen)
         return tracker
 

@@ -1,19 +1,20 @@
 """task=vae: train the VAEs alone. Training runs with the same settings then find them cached."""
 
-import shutil
-
 import torch
 
 from sotlab.core.datasets import Benchmark
+from sotlab.core.files import copy_file, write_bytes
 from sotlab.core.frames import encode_image, read_frame
 from sotlab.core.progress import console
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos, verify_trackable
 from sotlab.report.figure_files import file_name
 from sotlab.tasks.benchmarks import open_benchmark
+from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.job import Job
+from sotlab.tasks.launching import on_each_rank
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.record import full_config, if_stopped, write_record
-from sotlab.tasks.setup import choose_device, hardware, make_logbook
+from sotlab.tasks.setup import make_logbook
 from sotlab.tasks.videos import read_videos
 from sotlab.training.frame_cache import FrameCache
 from sotlab.training.held_out import draw_videos
@@ -27,28 +28,33 @@ from sotlab.training.vae_log import draw_vaes, log_vaes, mean_scores
 def vae(job: Job) -> None:
     job = job.only("data", "vae", "benchmark", "trainer", "wandb")
     refuse_used_folder(job.folder)
-    device, logbook, recipe = choose_device(job), make_logbook(job), job.part("vae").build()
+    with if_stopped("The VAEs that had finished are in the cache."):
+        on_each_rank(job, _train_vaes)
+
+
+def _train_vaes(job: Job, hardware: Hardware) -> None:
+    device, logbook, recipe = hardware.device, make_logbook(job), job.part("vae").build()
     videos, loader = read_videos(job)
     tracks = draw_videos(videos.train, loader["max_videos"], job.config.seed)
     benchmark = open_benchmark(job).benchmark if job.chose_videos("benchmark") else None
     if benchmark:
         verify_trackable(benchmark.targets)
         refuse_benchmark_videos(tracks, benchmark)
-    with if_stopped("The VAEs that had finished are in the cache."):
-        read = FrameCache(loader["cache_mb"])
-        vaes = prepare_vaes(tracks, recipe, job.config.cache_dir, read, device)
+    read = FrameCache(loader["cache_mb"])
+    vaes = prepare_vaes(tracks, recipe, job.config.cache_dir, read, device)
+    if not hardware.ranks.is_first:
+        return
 
-    write_record(job, [], {**hardware(device), "fingerprints": {"train": fingerprint(tracks)}})
+    write_record(job, [], {**hardware.facts(), "fingerprints": {"train": fingerprint(tracks)}})
     with logbook.open(full_config(job, [])):
         log_vaes(vaes, logbook)
         if benchmark and recipe.shared:
             _validate(vaes[0], benchmark, device, logbook)
     for number, one in enumerate(vaes):
         folder = job.folder / "vaes" / file_name(f"{number:03d}", one.name[-40:])
-        folder.mkdir(parents=True)
-        shutil.copy(one.folder / "weights.pt", folder)
+        copy_file(one.folder / "weights.pt", folder / "weights.pt")
         for name, picture in draw_vaes([one]).items():
-            (folder / f"{name}.png").write_bytes(encode_image(picture, ".png"))
+            write_bytes(folder / f"{name}.png", encode_image(picture, ".png"))
     console.print(f"Output: {job.folder}")
 
 

@@ -5,24 +5,30 @@ from collections.abc import Iterator
 from torch.utils.data import Sampler, default_collate
 
 from sotlab.core.pairs import PairBatch
+from sotlab.core.ranks import Ranks
 from sotlab.training.pairs import Draw, Target
 
 
 class EpochKeys(Sampler[tuple[int, int]]):
-    """Hands workers the epoch with each index, so that they need no state of their own."""
+    """One rank's part of each whole batch.
 
-    def __init__(self, length: int) -> None:
-        self.length = length
-        self.epoch = 0
+    Workers get the epoch with each index, so that they need no state of their own.
+    """
+
+    def __init__(self, length: int, batch_size: int, ranks: Ranks, epoch: int) -> None:
+        share = batch_size // ranks.count
+        self.batches = range(0, length - batch_size + 1, batch_size)
+        self.share = range(ranks.number * share, (ranks.number + 1) * share)
+        self.epoch = epoch
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __len__(self) -> int:
-        return self.length
+        return len(self.batches) * len(self.share)
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
-        return ((self.epoch, index) for index in range(self.length))
+        return ((self.epoch, first + place) for first in self.batches for place in self.share)
 
 
 def collate(draws: list[Draw]) -> tuple[PairBatch | None, list[str], list[Target]]:

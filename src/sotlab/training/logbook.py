@@ -1,18 +1,20 @@
 """A run's log: one W&B run, with the same content beside it as CSV and PNG files."""
 
-import csv
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
+from lightning.pytorch.loggers import Logger, WandbLogger
+from lightning.pytorch.loggers.logger import DummyLogger
 
 from sotlab.core.errors import SotlabError
+from sotlab.core.files import write_bytes
 from sotlab.core.frames import Image, encode_image
 from sotlab.core.settings import checked
 from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, Curves
+from sotlab.training.csv_log import CsvFile, CsvLogger
 
 
 class Logbook:
@@ -33,16 +35,22 @@ class Logbook:
         self.folder = folder
         self.files = folder / "logs"
         self._identity = {"project": project, "entity": entity, "group": group, "name": name}
-        self.loggers: list[Logger] = []
+        self._metrics = CsvFile(self.files / "metrics.csv")
+        self._curves = CsvFile(self.files / "curves.csv")
+        self.loggers: list[Logger] = [DummyLogger()]
+        """Real ones once it is open, which it is on the first rank only."""
 
     @contextmanager
-    def open(self, config: dict[str, Any], job_type: str | None = None) -> Iterator[None]:
-        """The W&B run ends with the block, and with its true exit status."""
+    def open(
+        self, config: dict[str, Any], job_type: str | None = None, run_id: str | None = None
+    ) -> Iterator[None]:
+        """Starts or resumes the W&B run, which ends with the block and its true exit status."""
         # W&B reports its own use to its makers even when offline, unless told before its import.
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
 
         options: dict[str, Any] = {**self._identity, "mode": self.mode, "job_type": job_type}
+        options |= {"id": run_id, "resume": "allow"} if run_id else {}
         try:
             self._run = wandb.init(
                 dir=self.folder,
@@ -55,7 +63,7 @@ class Logbook:
                 f"W&B did not start: {error} Fix that, or log with wandb.mode=offline."
             ) from error
         self.loggers = [
-            CSVLogger(self.files, name="", version=""),
+            CsvLogger(self._metrics),
             WandbLogger(experiment=self._run, save_dir=self.folder),
         ]
         exit_code = 1
@@ -64,6 +72,18 @@ class Logbook:
             exit_code = 0
         finally:
             self._run.finish(exit_code=exit_code)
+
+    def rewind(self, steps: int, epochs: Collection[int]) -> None:
+        """Drops from the files what an interrupted run logged beyond the work that it saved."""
+        self._metrics.keep(lambda row: int(row["step"]) < steps)
+        self._curves.keep(lambda row: bool(row["epoch"]) and int(row["epoch"]) in epochs)
+
+    def make_up_for(self, epoch: int, step: int, values: dict[str, float]) -> None:
+        """Logs an epoch's values, unless the interrupted run had."""
+        rows = self._metrics.rows()
+        if not any(row.get("epoch") == str(epoch) and row.get("val/success_auc") for row in rows):
+            for logger in self.loggers:
+                logger.log_metrics({**values, "epoch": epoch}, step)
 
     def summarise(self, prefix: str, scores: Mapping[str, float]) -> None:
         """Final values, which become columns of W&B's table of runs."""
@@ -79,15 +99,13 @@ class Logbook:
         self._run.define_metric(f"{prefix}/*", step_metric=f"{prefix}/step")
         for row in rows:
             self._run.log({f"{prefix}/{key}": value for key, value in row.items()})
-        self._append(f"{prefix}.csv", list(rows[0]), [list(row.values()) for row in rows])
+        CsvFile(self.files / f"{prefix}.csv").write(rows)
 
     def picture(self, name: str, image: Image, epoch: int | None = None) -> None:
         import wandb
 
         suffix, when = ("", {}) if epoch is None else (f"-epoch{epoch:03d}", {"epoch": epoch})
-        path = self.files / "pictures" / f"{name}{suffix}.png"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(encode_image(image, ".png"))
+        write_bytes(self.files / "pictures" / f"{name}{suffix}.png", encode_image(image, ".png"))
         self._run.log({f"pictures/{name}": wandb.Image(image), **when}, commit=False)
 
     def curves(self, benchmark: str, curves: Curves, epoch: int | None = None) -> None:
@@ -98,13 +116,8 @@ class Logbook:
             ("precision", "centre error threshold (px)", ERROR_THRESHOLDS, curves.precision),
         ):
             points = list(zip(thresholds.round(2).tolist(), shares.tolist(), strict=True))
-            header = ["benchmark", "epoch", "curve", "threshold", "share"]
-            self._append("curves.csv", header, [[benchmark, epoch, kind, *one] for one in points])
+            curve = {"benchmark": benchmark, "epoch": epoch, "curve": kind}
+            self._curves.append([{**curve, "threshold": at, "share": one} for at, one in points])
             table = wandb.Table(columns=[axis, kind], data=[list(point) for point in points])
             plot = wandb.plot.line(table, axis, kind, title=f"{benchmark}: {kind}")
             self._run.log({f"{benchmark}/{kind}_curve": plot}, commit=False)
-
-    def _append(self, name: str, header: list[str], rows: list[list[Any]]) -> None:
-        self.files.mkdir(exist_ok=True)
-        with (self.files / name).open("a", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(rows if file.tell() else [header, *rows])

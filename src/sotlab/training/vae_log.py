@@ -1,6 +1,5 @@
 """Logs a run's VAEs from their cache folders, so that it does not matter which run trained them."""
 
-import csv
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -11,6 +10,7 @@ from sotlab.core.files import read_arrays, write_json
 from sotlab.core.frames import Image
 from sotlab.core.progress import console
 from sotlab.methods.vae.pictures import in_columns, sheet
+from sotlab.training.csv_log import CsvFile
 from sotlab.training.logbook import Logbook
 from sotlab.training.positives.fitting import PICTURED, evenly
 from sotlab.training.positives.vaes import CachedVae
@@ -67,7 +67,6 @@ def draw_vaes(vaes: list[CachedVae]) -> dict[str, Image]:
 def _mean_history(vaes: list[CachedVae]) -> list[dict[str, float]]:
     steps: dict[str, list[dict[str, float | None]]] = defaultdict(list)
     for vae in vaes:
-        with (vae.folder / "metrics.csv").open(newline="", encoding="utf-8") as file:
-            for row in csv.DictReader(file):
-                steps[row["step"]].append({key: float(row[key]) for key in row if key != "epoch"})
+        for row in CsvFile(vae.folder / "metrics.csv").rows():
+            steps[row["step"]].append({key: float(row[key]) for key in row if key != "epoch"})
     return [mean_scores(rows) for rows in steps.values()]

@@ -1,9 +1,12 @@
 """The LightningDataModule for training videos, VID's or any other reader's."""
 
 from collections import Counter
+from functools import partial
+from signal import Signals
 from typing import Any
 
 import cv2
+import torch
 from lightning.pytorch import LightningDataModule
 from pydantic import NonNegativeInt, PositiveInt
 from torch.utils.data import DataLoader
@@ -11,7 +14,9 @@ from torch.utils.data import DataLoader
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.pairs import PairBatch, PairGeometry
+from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Seed, checked
+from sotlab.core.signals import handled_by_launcher, ignore
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.batching import EpochKeys, collate
 from sotlab.training.frame_cache import FrameCache
@@ -40,12 +45,18 @@ class VideoDataModule(LightningDataModule):
         val_starts: PositiveInt,
         workers: NonNegativeInt,
         cache_mb: NonNegativeInt,
+        ranks: Ranks = ALONE,
     ) -> None:
         super().__init__()
         require(
             pairs_per_epoch >= batch_size,
             f"data.pairs_per_epoch={pairs_per_epoch} does not fill one batch of "
             f"data.batch_size={batch_size}. Raise the first or lower the second.",
+        )
+        require(
+            batch_size % ranks.count == 0,
+            f"data.batch_size={batch_size} is the batch of all {ranks.count} ranks together, and "
+            "cannot be shared equally. Change it, or the number of devices.",
         )
         self.tracks = draw_videos(videos.train, max_videos, seed)
         # A fixed draw, so that runs with different seeds are judged on the same videos.
@@ -56,38 +67,48 @@ class VideoDataModule(LightningDataModule):
         self.pairs_per_epoch = pairs_per_epoch
         self.batch_size = batch_size
         self.workers = workers
-        self.failures: list[str] = []
-        """One message for each pair that had to be drawn again."""
+        self.ranks = ranks
+        self.first_epoch = 0
+        """Workers begin to load before Lightning tells the sampler where a resumed run is."""
+        self.failures: Counter[str] = Counter()
+        """The message of each pair that had to be drawn again."""
         self.targets: Counter[Target] = Counter()
-        """What the search crops have shown so far."""
+        """What the search crops have shown."""
         self._excess_failures = 0.0
 
     def train_dataloader(self) -> DataLoader[Draw]:
         return DataLoader(
             self.pairs,
-            batch_size=self.batch_size,
-            sampler=EpochKeys(self.pairs_per_epoch),
-            drop_last=True,
+            batch_size=self.batch_size // self.ranks.count,
+            sampler=EpochKeys(self.pairs_per_epoch, self.batch_size, self.ranks, self.first_epoch),
+            generator=torch.Generator(),  # The global one is the network's.
             collate_fn=collate,
             num_workers=self.workers,
             persistent_workers=self.workers > 0,
-            worker_init_fn=_use_one_thread,
+            worker_init_fn=partial(_prepare_worker, handled_by_launcher()),
         )
+
+    def take_counts(self) -> tuple[Counter[Target], Counter[str]]:
+        """This rank's targets and failures since the last call."""
+        counts = self.targets, self.failures
+        self.targets, self.failures = Counter(), Counter()
+        return counts
 
     def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> PairBatch:
         pairs: PairBatch | None = batch[0]
         failures: list[str] = batch[1]
-        self.failures += failures
+        self.failures.update(failures)
         self.targets.update(batch[2])
-        surplus = len(failures) - _TOLERATED_SHARE * self.batch_size
+        surplus = len(failures) - _TOLERATED_SHARE * self.batch_size / self.ranks.count
         self._excess_failures = max(self._excess_failures + surplus, 0)
         if pairs is None or self._excess_failures > _TOLERATED_BURST:
             raise SotlabError(
-                f"Too many training frames are unreadable ({len(set(self.failures))} so far). "
+                f"Too many training frames are unreadable ({len(self.failures)} this epoch). "
                 f"{failures[-1]}"
             )
         return pairs
 
 
-def _use_one_thread(worker: int) -> None:
+def _prepare_worker(not_ours: list[Signals], worker: int) -> None:
     cv2.setNumThreads(0)
+    ignore(not_ours)

@@ -59,17 +59,18 @@ class SiamFCModule(TrackingModule):
         criterion = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
         loss: Tensor = criterion(scores, positive)
 
-        self.log("train/loss", loss, prog_bar=True)
+        self.log("train/loss", loss, prog_bar=True, sync_dist=True)
         with torch.no_grad():
-            # Hits with another pair's exemplar mean that the network finds what stands out.
-            mismatched = self.network.score(exemplars.roll(1, dims=0), searches)
             health = {
                 "train/mean_loss": loss,
                 "train/mean_score": scores.mean(),
                 "train/hits": _hit_rate(scores, positive),
-                "train/hits_wrong_exemplar": _hit_rate(mismatched, positive),
             }
-        self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores))
+            if len(scores) > 1:
+                # Hits with another pair's exemplar mean that the network finds what stands out.
+                mismatched = self.network.score(exemplars.roll(1, dims=0), searches)
+                health["train/hits_wrong_exemplar"] = _hit_rate(mismatched, positive)
+        self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores), sync_dist=True)
         return loss
 
     def labels(self, batch: PairBatch, scores: Tensor) -> Tensor:

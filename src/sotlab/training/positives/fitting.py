@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from lightning.pytorch import LightningDataModule, Trainer
-from lightning.pytorch.loggers import CSVLogger
 from torch import Tensor
 from torch.utils.data import DataLoader, RandomSampler
 
@@ -15,8 +14,10 @@ from sotlab.core.frames import Image
 from sotlab.methods.vae.module import VAEModule, active_units
 from sotlab.methods.vae.network import VAE
 from sotlab.methods.vae.sampling import latent_plane, reconstruct
+from sotlab.training.csv_log import CsvFile, CsvLogger
 from sotlab.training.positives.patches import Patches
 from sotlab.training.positives.recipe import VaeRecipe
+from sotlab.training.trainers import fit, trainer_options, write_tensors
 
 PICTURED = 18
 
@@ -43,17 +44,19 @@ def fit_vae(folder: Path, tracks: list[Patches], recipe: VaeRecipe, device: torc
     network = new_vae(recipe)
     seen = np.concatenate([track.images[~track.held_out] for track in tracks])
     module = VAEModule(network, recipe.lr, recipe.anneal, recipe.jitter)
-    Trainer(
+    trainer = Trainer(
         accelerator=device.type,
         devices=1 if device.type == "cpu" else [device.index or 0],
         max_epochs=1,
-        logger=CSVLogger(folder, name="", version=""),
+        default_root_dir=folder,
+        logger=CsvLogger(CsvFile(folder / "metrics.csv")),
         log_every_n_steps=math.ceil(recipe.steps / _LOGGED_STEPS),
-        enable_checkpointing=False,
         enable_model_summary=False,
         enable_progress_bar=False,
-    ).fit(module, datamodule=PatchDataModule(seen, recipe))
-    torch.save(network.cpu().state_dict(), folder / "weights.pt")
+        **trainer_options([]),
+    )
+    fit(trainer, module, datamodule=PatchDataModule(seen, recipe))
+    write_tensors(folder / "weights.pt", network.cpu().state_dict())
 
     network.to(device).eval()
     trios = held_out_trios(network, tracks)

@@ -1,0 +1,11 @@
+# One Slurm job for each job of a multirun, requeued when pre-empted or out of time.
+defaults:
+  - submitit_slurm
+  - _self_
+
+nodes: ${trainer.num_nodes}
+tasks_per_node: 1 # It starts the ranks of its machine.
+gpus_per_node: 1 # null on a cluster without GPUs.
+cpus_per_task: 10
+timeout_min: 240 # Must leave time for an epoch, with its tracking.
+max_num_timeout: 20

@@ -1,0 +1,52 @@
+"""What torchrun, Slurm or the user's own variables say about the processes of a job."""
+
+import os
+from typing import NamedTuple
+
+from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
+
+from sotlab.core.errors import counted, require
+
+
+class Start(NamedTuple):
+    """How this process was started."""
+
+    ranks: range
+    """Those that it answers for: one, or all of its machine."""
+    rendezvous: str | None
+    """Where the ranks meet. None if no other process has to be met."""
+
+
+def find_start(devices: int, nodes: int) -> Start:
+    """One process a rank, or one a machine."""
+    world, started = devices * nodes, processes_started()
+    require(
+        started in (1, nodes, world),
+        f"{started} processes were started for a job of {counted(world, 'rank')}. Set "
+        "trainer.devices and trainer.num_nodes to what was asked of Slurm or torchrun.",
+    )
+    if started > 1:
+        if "LOCAL_RANK" in os.environ:
+            process, rendezvous = int(os.environ["RANK"]), "env://"
+        else:
+            slurm = SLURMEnvironment(auto_requeue=False)
+            process = slurm.global_rank()
+            rendezvous = f"tcp://{slurm.main_address}:{slurm.main_port}"
+        each = world // started
+        return Start(range(process * each, (process + 1) * each), rendezvous)
+    if nodes == 1:
+        return Start(range(devices), None)
+    node = os.environ.get("NODE_RANK", "")
+    require(
+        node in map(str, range(nodes)) and {"MASTER_ADDR", "MASTER_PORT"} <= os.environ.keys(),
+        f"trainer.num_nodes={nodes} needs the command on each machine. Start it with srun or "
+        f"torchrun, or set MASTER_ADDR, MASTER_PORT and NODE_RANK (0 to {nodes - 1}) on each.",
+    )
+    return Start(range(int(node) * devices, (int(node) + 1) * devices), "env://")
+
+
+def processes_started() -> int:
+    if {"LOCAL_RANK", "RANK", "WORLD_SIZE"} <= os.environ.keys():
+        return int(os.environ["WORLD_SIZE"])
+    # SLURM_NTASKS would also be set in a batch script that never calls srun.
+    return int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))

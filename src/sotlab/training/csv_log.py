@@ -1,0 +1,71 @@
+"""CSV files that grow by rows and columns, and can be taken up again after a kill."""
+
+import csv
+import io
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lightning.pytorch.loggers import Logger
+
+from sotlab.core.files import naming, write_text
+
+Row = Mapping[str, Any]
+
+
+class CsvFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._columns: list[str] = []
+
+    def rows(self) -> list[Row]:
+        """Without a last line that a full disk has cut off."""
+        text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
+        return list(csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1])))
+
+    def write(self, rows: Sequence[Row]) -> None:
+        self._columns = list(dict.fromkeys(key for row in rows for key in row))
+        write_text(self.path, self._text([{key: key for key in self._columns}, *rows]))
+
+    def append(self, rows: Sequence[Row]) -> None:
+        if not all(row.keys() <= set(self._columns) for row in rows):
+            self.write([*self.rows(), *rows])
+            return
+        with naming(self.path), self.path.open("a", encoding="utf-8") as file:
+            file.write(self._text(rows))
+
+    def keep(self, wanted: Callable[[Row], bool]) -> None:
+        if rows := list(filter(wanted, self.rows())):
+            self.write(rows)
+        else:
+            self.path.unlink(missing_ok=True)
+
+    def _text(self, rows: Sequence[Row]) -> str:
+        text = io.StringIO()
+        csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
+        return text.getvalue()
+
+
+class CsvLogger(Logger):
+    """Lightning's own deletes an earlier log, and rewrites its file in place for a new column."""
+
+    def __init__(self, file: CsvFile) -> None:
+        self.file = file
+
+    @property
+    def name(self) -> str:
+        return ""
+
+    @property
+    def version(self) -> str:
+        return ""
+
+    @property
+    def save_dir(self) -> str:
+        return str(self.file.path.parent)
+
+    def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
+        self.file.append([{"step": step, **metrics}])
+
+    def log_hyperparams(self, params: Any, *arguments: Any, **options: Any) -> None:
+        """config.yaml has them."""
