@@ -14,7 +14,12 @@ from sotlab.cli import main
 from sotlab.methods.module import TrackingModule
 
 SHORT = ["experiment=siamfc_cpu", "data.pairs_per_epoch=64", "data.val_videos=1"]
-SHORT += ["benchmark.videos=2", "trainer.enable_progress_bar=false"]
+SHORT += [
+    "data.val_starts=1",
+    "benchmark.videos=1",
+    "benchmark.frames=20",
+    "trainer.enable_progress_bar=false",
+]
 CASES = {
     "epochs": ["trainer.max_epochs=50"],
     "jobs": ["-m", "trainer.max_epochs=1", "seed=range(20)"],

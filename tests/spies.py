@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from pathlib import Path
 
@@ -57,6 +58,10 @@ class Upset(SiamFCModule):
         mark.write_text(str(os.getpid()))
         if how == "raise":
             raise ZeroDivisionError("The cause.")
+        if how == "pre-empt":
+            os.kill(os.getpid(), signal.SIGTERM)
+            threading.Timer(2, signal.pthread_kill, [threading.get_ident(), signal.SIGUSR2]).start()
+            raise ConnectionResetError("Slurm has ended W&B's process.")
         if how == "hang":
             time.sleep(600)
         os.kill(os.getpid(), signal.Signals[how])

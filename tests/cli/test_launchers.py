@@ -17,7 +17,7 @@ def test_joblib_runs_jobs_side_by_side_and_past_a_failure(sotlab, tmp_path, monk
 
 
 def test_submitit_requeues_a_job_which_then_resumes(sotlab, tmp_path, monkeypatch):
-    monkeypatch.setenv("UPSET", "seed=0/0:SIGUSR2 seed=1/0:raise")
+    monkeypatch.setenv("UPSET", "seed=0/0:pre-empt seed=1/0:raise")
     finished = sotlab(*SWEEP, "hydra/launcher=submitit_local", "seed=0,1", "output_dir=sweep")
     assert finished.code == 1
     assert "Job seed=1:" in finished.err
@@ -33,7 +33,9 @@ def test_submitit_requeues_a_job_which_then_resumes(sotlab, tmp_path, monkeypatc
 
 
 def test_the_slurm_launcher_asks_for_the_trainers_machines(sotlab):
-    shown = sotlab("hydra/launcher=slurm", "trainer=multi_node", "--cfg", "hydra").succeeded()
+    shown = sotlab(
+        "hydra/launcher=slurm", "trainer=multi_node", "--cfg", "hydra", "--resolve"
+    ).succeeded()
     launcher = yaml.safe_load(shown.out)["hydra"]["launcher"]
     assert launcher["_target_"].endswith("SlurmLauncher")
-    assert (launcher["nodes"], launcher["max_num_timeout"]) == ("${trainer.num_nodes}", 20)
+    assert (launcher["nodes"], launcher["max_num_timeout"]) == (2, 20)

@@ -141,6 +141,13 @@ def test_seeds_can_be_added_to_a_sweep_that_had_none(sotlab, tmp_path, trainings
     assert (len(trainings), [len(row["Seeds"].split()) for row in rows]) == (4, [2, 2])
 
 
+def test_seeds_on_other_devices_are_one_arm_and_have_twins(sotlab, tmp_path, trainings):
+    sotlab(*SWEEP, "seed=range(1)").succeeded()
+    assert "mean of 2 seeds" in sotlab(*SWEEP, "seed=0,1", "trainer=cpu").succeeded().out
+    sotlab(*SWEEP, "seed=0,1", "output_dir=other", "sweep.reuse=sweep").succeeded()
+    assert len(trainings) == 2
+
+
 def test_arms_made_with_an_edited_config_say_so(sotlab, tmp_path):
     file = tmp_path / "mine/experiment/mine.yaml"
     file.parent.mkdir(parents=True)

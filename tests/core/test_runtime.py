@@ -1,5 +1,6 @@
 import pytest
 import torch
+from lightning.pytorch.plugins import TorchSyncBatchNorm
 from torch import nn
 
 from sotlab.core.runtime import Runtime
@@ -18,3 +19,11 @@ def test_folding_batch_norm_changes_neither_the_result_nor_the_original(backbone
     assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded.modules())
     assert network.training
     torch.testing.assert_close(folded(pixels), network.eval()(pixels), atol=1e-4, rtol=1e-4)
+
+
+def test_batch_norm_is_folded_during_and_after_training_on_several_gpus():
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 1), torch.nn.BatchNorm2d(4))
+    synchronised = TorchSyncBatchNorm().apply(network)
+    assert isinstance(Runtime().frozen(synchronised)[1], torch.nn.Identity)
+    reverted = TorchSyncBatchNorm().revert(synchronised)
+    assert isinstance(Runtime().frozen(reverted)[1], torch.nn.Identity)

@@ -10,6 +10,7 @@ from sotlab.tasks.gpu_slots import reserve_gpus
 from tests.support import TINY_RUN
 
 SLURM = {"SLURM_JOB_ID": "7", "SLURM_NODELIST": "gpu[03-04]", "SLURM_PROCID": "1"}
+SLURM["SLURM_NTASKS"] = "8"
 TORCHRUN = {"LOCAL_RANK": "1", "RANK": "5", "WORLD_SIZE": "8"}
 BY_HAND = {"MASTER_ADDR": "gpu03", "MASTER_PORT": "1234", "NODE_RANK": "1"}
 
@@ -23,7 +24,8 @@ def environment(monkeypatch):
     ("variables", "nodes", "ranks", "rendezvous"),
     [
         ({}, 1, range(4), None),
-        ({**SLURM, "SLURM_NTASKS": "16"}, 1, range(4), None),
+        (SLURM, 1, range(4), None),
+        ({**SLURM, "SLURM_STEP_NUM_TASKS": "4", "SLURM_PTY_PORT": "1"}, 1, range(4), None),
         ({**SLURM, "SLURM_STEP_NUM_TASKS": "2"}, 2, range(4, 8), "tcp://gpu03:15007"),
         ({**SLURM, "SLURM_STEP_NUM_TASKS": "8"}, 2, range(1, 2), "tcp://gpu03:15007"),
         ({**SLURM, "SLURM_STEP_NUM_TASKS": "2", **TORCHRUN}, 2, range(5, 6), "env://"),
@@ -57,6 +59,11 @@ def test_jobs_get_gpus_of_their_own_and_wait_for_one(tmp_path):
             with pytest.raises(TimeoutError):
                 third.result(timeout=0.3)
         assert (first, second, third.result()) == ([0, 1], [2, 3], [2, 3])
+
+
+def test_jobs_that_want_different_numbers_of_gpus_do_not_share(tmp_path):
+    with reserve_gpus(tmp_path, 3, 1, -1) as one, reserve_gpus(tmp_path, 3, 2, -1) as two:
+        assert (one, two) == ([0], [1, 2])
 
 
 def test_more_jobs_at_once_than_gpus_share_them_evenly(tmp_path):

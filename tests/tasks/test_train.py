@@ -181,9 +181,7 @@ def test_a_stopped_run_fails_and_says_how_to_go_on(sotlab, tmp_path, monkeypatch
     for number, handler in handlers.items():
         signal.signal(number, handler)
     assert finished.code == 130
-    assert (
-        f"To go on, repeat the command with output_dir={tmp_path / 'run'}" in finished.err
-    )
+    assert f"To go on, repeat the command with output_dir={tmp_path / 'run'}" in finished.err
     assert load(tmp_path / "run", "last")["epoch"] == 0
 
 

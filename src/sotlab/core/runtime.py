@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pydantic import PositiveInt
 from torch import nn
@@ -45,7 +45,10 @@ def evaluating(network: nn.Module) -> Iterator[None]:
 
 def _fold_batch_norm(layers: nn.Sequential) -> None:
     for index, (conv, norm) in enumerate(pairwise(list(layers))):
-        if type(norm) is not nn.BatchNorm2d and type(norm) is not nn.SyncBatchNorm:
-            continue
-        if type(conv) is nn.Conv2d and norm.track_running_stats:
-            layers[index], layers[index + 1] = fuse_conv_bn_eval(conv, norm), nn.Identity()
+        # No subclass, which may add an activation. Lightning reverts SyncBatchNorm to the third.
+        is_norm = type(norm).__name__ in ("BatchNorm2d", "SyncBatchNorm", "_BatchNormXd")
+        if type(conv) is nn.Conv2d and is_norm and norm.track_running_stats:
+            layers[index], layers[index + 1] = (
+                fuse_conv_bn_eval(conv, cast(nn.BatchNorm2d, norm)),
+                nn.Identity(),
+            )

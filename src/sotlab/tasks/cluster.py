@@ -29,9 +29,7 @@ def find_start(devices: int, nodes: int) -> Start:
         if "LOCAL_RANK" in os.environ:
             process, rendezvous = int(os.environ["RANK"]), "env://"
         else:
-            slurm = SLURMEnvironment(auto_requeue=False)
-            process = slurm.global_rank()
-            rendezvous = f"tcp://{slurm.main_address}:{slurm.main_port}"
+            process, rendezvous = int(os.environ["SLURM_PROCID"]), _first_slurm_machine()
         each = world // started
         return Start(range(process * each, (process + 1) * each), rendezvous)
     if nodes == 1:
@@ -48,5 +46,15 @@ def find_start(devices: int, nodes: int) -> Start:
 def processes_started() -> int:
     if {"LOCAL_RANK", "RANK", "WORLD_SIZE"} <= os.environ.keys():
         return int(os.environ["WORLD_SIZE"])
+    if "SLURM_PTY_PORT" in os.environ:  # A shell from srun --pty, where one command is typed.
+        return 1
     # SLURM_NTASKS would also be set in a batch script that never calls srun.
     return int(os.environ.get("SLURM_STEP_NUM_TASKS", 1))
+
+
+def _first_slurm_machine() -> str:
+    """At the port that Lightning would take, which differs between jobs that share a machine."""
+    machines = os.environ.get("SLURM_STEP_NODELIST") or os.environ["SLURM_NODELIST"]
+    host = os.environ.get("MASTER_ADDR") or SLURMEnvironment.resolve_root_node_address(machines)
+    port = os.environ.get("MASTER_PORT") or 15_000 + int(os.environ["SLURM_JOB_ID"]) % 10_000
+    return f"tcp://{host}:{port}"

@@ -3,7 +3,7 @@
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import product
 from pathlib import Path
 
@@ -18,17 +18,19 @@ def reserve_gpus(locks: Path, gpus: int, wanted: int, jobs: int) -> Iterator[lis
 
     Locks, and not the job's number, since jobs differ in length and a killed one frees its own.
     """
-    groups = gpus // wanted
-    turns = max(-(-jobs // groups), 1)
+    turns = max(-(-jobs // (gpus // wanted)), 1)
+    prefix = f"{socket.gethostname()}-gpu"
     while True:
-        for turn, group in product(range(turns), range(groups)):
-            lock = FileLock(locks / f"{socket.gethostname()}-gpus-{wanted}-{group}-{turn}")
-            with suppress(Timeout):
-                lock.acquire(blocking=False)
-            if lock.is_locked:
-                try:
-                    yield list(range(group * wanted, (group + 1) * wanted))
-                finally:
-                    lock.release()
+        with ExitStack() as held:
+            # One job chooses at a time, so that each sees what the others have.
+            with FileLock(locks / prefix):
+                taken: list[int] = []
+                for turn, gpu in product(range(turns), range(gpus)):
+                    if len(taken) < wanted and gpu not in taken:
+                        with suppress(Timeout):
+                            held.enter_context(FileLock(locks / f"{prefix}{gpu}-{turn}", timeout=0))
+                            taken.append(gpu)
+            if len(taken) == wanted:
+                yield taken
                 return
         time.sleep(_POLL_SECONDS)

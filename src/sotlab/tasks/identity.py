@@ -26,6 +26,7 @@ _FINGERPRINTED = {
     "val": "the held-out videos",
     "benchmark": "the benchmark's targets",
     "checkpoint": "the checkpoint",
+    "images": "the training images",
 }
 _MAX_FOLDER_FILES = 10_000
 
@@ -37,6 +38,13 @@ def is_incidental(key: str) -> bool:
 def is_placement(key: str) -> bool:
     """Which devices do the work. The batches and the steps are the same on any."""
     return bool(_PLACEMENT.fullmatch(key))
+
+
+def anywhere(identity: Settings, swept: Iterable[str] = ()) -> Settings:
+    """Without the devices, unless a sweep compares them."""
+    if any(map(is_placement, swept)):
+        return identity
+    return {key: value for key, value in identity.items() if not is_placement(key)}
 
 
 def settings_in_force(config: Settings) -> Settings:

@@ -14,6 +14,7 @@ from torch import distributed
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
 from sotlab.core.ranks import Ranks
+from sotlab.core.signals import dying_at_once
 from sotlab.tasks.cluster import Start, find_start
 from sotlab.tasks.gpu_slots import reserve_gpus
 from sotlab.tasks.hardware import Hardware, find_hardware, prepare_process
@@ -43,6 +44,7 @@ def on_each_rank(job: Job, work: Work) -> None:
                 "Each of the processes would run a sweep of its own. Start the sweep once, "
                 "without srun or torchrun. For several machines, add hydra/launcher=slurm.",
             )
+            console.print(f"Waiting for all {devices * nodes} ranks to start.")
             _launch(job, hardware, work, start.ranks, start.rendezvous)
 
 
@@ -91,13 +93,14 @@ def _connect(hardware: Hardware, rendezvous: str) -> object:
     if on_gpu:
         torch.cuda.set_device(hardware.device)
     try:
-        distributed.init_process_group(
-            "nccl" if on_gpu else "gloo",
-            init_method=rendezvous,
-            rank=hardware.ranks.number,
-            world_size=hardware.ranks.count,
-            device_id=hardware.device if on_gpu else None,
-        )
+        with dying_at_once():
+            distributed.init_process_group(
+                "nccl" if on_gpu else "gloo",
+                init_method=rendezvous,
+                rank=hardware.ranks.number,
+                world_size=hardware.ranks.count,
+                device_id=hardware.device if on_gpu else None,
+            )
     except distributed.DistError as error:
         raise SotlabError(
             f"The ranks did not meet: {str(error).splitlines()[0]} Check that every machine runs "

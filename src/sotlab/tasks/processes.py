@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple, cast
 
 from sotlab.core.errors import SotlabError
-from sotlab.core.signals import handled_by_launcher, ignore
+from sotlab.core.signals import InterruptOnce, handled_by_launcher, ignore
 
 _POLL_SECONDS = 0.1
 _SECONDS_TO_NOTICE = 3
@@ -38,7 +38,12 @@ class _Child:
         with sender:
             arguments = (work, rank, sender, handled_by_launcher())
             self.process = context.Process(target=_live, args=arguments)
-            self.process.start()
+            # Inherited, so that Ctrl-C during the child's imports prints no traceback.
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            try:
+                self.process.start()
+            finally:
+                signal.signal(signal.SIGINT, before)
 
     def is_running(self) -> bool:
         """Takes note of a failure too."""
@@ -82,6 +87,8 @@ def _stop(children: list[_Child]) -> None:
     """A rank that waits in a collective runs no signal handler, and has to be killed."""
     try:
         for child in _running(children):
+            # SIGINT is ignored during a child's imports, and SIGTERM under a launcher.
+            child.process.terminate()
             os.kill(cast(int, child.process.pid), signal.SIGINT)
         _wait_for(children, _SECONDS_TO_CLOSE_LOGS)
     finally:
@@ -94,7 +101,8 @@ def _live(
     work: Callable[[int], None], rank: int, parent: Connection, not_ours: list[signal.Signals]
 ) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _interrupt_once()
+    signal.signal(signal.SIGINT, interrupt := InterruptOnce())
+    signal.signal(signal.SIGTERM, interrupt)
     ignore(not_ours)
     try:
         work(rank)
@@ -105,18 +113,6 @@ def _live(
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(1)  # An orderly exit may wait for peers that are waiting for this rank.
-
-
-def _interrupt_once() -> None:
-    """Ctrl-C comes from the terminal and again from the parent, while logs are being closed."""
-    first_time = threading.Lock()
-
-    def interrupt(*_: object) -> None:
-        if first_time.acquire(blocking=False):
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
-    signal.signal(signal.SIGTERM, interrupt)
 
 
 def _end_with_parent() -> None:

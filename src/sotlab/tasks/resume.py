@@ -1,7 +1,7 @@
 """A run goes on in a used folder only if that holds the same experiment."""
 
 from sotlab.core.errors import SotlabError, listing, require
-from sotlab.tasks.identity import differences, is_placement
+from sotlab.tasks.identity import anywhere, differences
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.parts import Settings
@@ -25,7 +25,7 @@ def check_folder(job: Job, identity: Settings) -> bool:
     """Whether the folder holds this run already. It may go on with other devices."""
     if (earlier := earlier_identity(job)) is None:
         return False
-    if changed := listing(differences(*map(_anywhere, (earlier, identity))), separator="; "):
+    if changed := listing(differences(*map(anywhere, (earlier, identity))), separator="; "):
         raise AnotherRunError(
             f"{job.folder} holds a run that differs in {changed}. Its results are neither reused "
             "nor overwritten. Choose another output_dir."
@@ -36,9 +36,5 @@ def check_folder(job: Job, identity: Settings) -> bool:
 def require_alike(identities: list[Settings]) -> None:
     """Machines may each have their own copy of the data, the weights or the code."""
     for rank, identity in enumerate(identities):
-        changed = listing(differences(*map(_anywhere, (identities[0], identity))), separator="; ")
+        changed = listing(differences(*map(anywhere, (identities[0], identity))), separator="; ")
         require(not changed, f"Rank {rank} differs from rank 0 in {changed}. Make them the same.")
-
-
-def _anywhere(identity: Settings) -> Settings:
-    return {key: value for key, value in identity.items() if not is_placement(key)}

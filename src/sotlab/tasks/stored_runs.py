@@ -19,7 +19,7 @@ from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
 from sotlab.evaluation.protocols import Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import BENCHMARK_FILE, read_benchmark, read_trajectory
-from sotlab.tasks.identity import is_incidental, recorded_identity, settings_in_force
+from sotlab.tasks.identity import anywhere, is_incidental, recorded_identity, settings_in_force
 from sotlab.tasks.old_runs import reopen_benchmark
 from sotlab.tasks.overrides import override_key
 from sotlab.tasks.parts import Settings
@@ -126,6 +126,7 @@ def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run
 def _experiment(record: dict[str, Any], settings: Settings) -> Settings:
     """Runs from 0.1 recorded no identity, but their settings and fingerprints."""
     identity = record.get("identity") or recorded_identity(settings, record["fingerprints"])
+    identity = anywhere(identity, record.get("swept", ()))
     # A draw of some videos follows the seed.
     seeded = ("seed", "the training videos") if settings.get("data.max_videos") else ("seed",)
     return {key: value for key, value in identity.items() if key not in seeded}

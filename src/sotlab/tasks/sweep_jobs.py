@@ -13,6 +13,7 @@ from sotlab.core.errors import SotlabError
 from sotlab.core.files import copy_file, write_json
 from sotlab.core.progress import console
 from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
+from sotlab.tasks.identity import anywhere
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import sole_writer
 from sotlab.tasks.parts import Part, Settings
@@ -22,7 +23,7 @@ from sotlab.tasks.stored_runs import find_runs, is_finished
 from sotlab.training.logbook import Logbook
 
 _FACTS = ("device", "ranks", "threads", "precision", "fingerprints", "identity")
-_NOT_COPIED = (".*", "run.json", "config.yaml", METRICS_FILE, "wandb", "report*", "interrupted-*")
+_NOT_COPIED = (".*", "run.json", "config.yaml", METRICS_FILE, "wandb", "report*")
 
 
 @contextmanager
@@ -44,16 +45,18 @@ def unless_done(
             with FileLock(job.sweep.folder / ".locks" / experiment):
                 has_own_work = began and "same_as" not in read_record(job.folder)
                 places = [] if has_own_work else [job.sweep.folder, *job.sweep.reuse]
-                if twin := _find_twin(places, identity):
+                if twin := _find_twin(places, identity, job.sweep.values):
                     console.print(f"The same experiment as {twin}, whose results it takes.")
                     _adopt(job, twin, list(parts), logbook)
                 yield twin is None
 
 
-def _find_twin(places: list[Path], identity: Settings) -> Path | None:
+def _find_twin(places: list[Path], identity: Settings, swept: Settings) -> Path | None:
     for folder in (run for place in places for run in find_runs(place) if is_finished(run)):
         with suppress(SotlabError):  # A damaged run is no twin.
-            if read_record(folder).get("identity") == identity:
+            if anywhere(read_record(folder).get("identity", {}), swept) == anywhere(
+                identity, swept
+            ):
                 return folder
     return None
 

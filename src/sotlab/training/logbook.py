@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -66,12 +66,13 @@ class Logbook:
             CsvLogger(self._metrics),
             WandbLogger(experiment=self._run, save_dir=self.folder),
         ]
-        exit_code = 1
         try:
             yield
-            exit_code = 0
-        finally:
-            self._run.finish(exit_code=exit_code)
+        except BaseException:
+            with suppress(Exception):  # What ended the run may have ended W&B's process too.
+                self._run.finish(exit_code=1)
+            raise
+        self._run.finish(exit_code=0)
 
     def rewind(self, steps: int, epochs: Collection[int]) -> None:
         """Drops from the files what an interrupted run logged beyond the work that it saved."""
