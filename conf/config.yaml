@@ -5,6 +5,7 @@ defaults:
   - benchmark: generated
   - augment: siamfc
   - vae: paper
+  - patches: null
   - model: siamfc
   - network: siamfc
   - backbone: alexnet

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from sotlab.core.errors import SotlabError
 from sotlab.core.frames import read_frame
-from sotlab.core.tracker import Estimate, Response, Tracker
+from sotlab.core.tracker import Estimate, Response, Search, Tracker
 
 if TYPE_CHECKING:
     from sotlab.tasks.assembly import load_tracker
 
-__all__ = ["Estimate", "Response", "SotlabError", "Tracker", "load_tracker", "read_frame"]
+__all__ = ["Estimate", "Response", "Search", "SotlabError", "Tracker", "load_tracker", "read_frame"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""Lets paths be typed as they are: Hydra's grammar rejects spaces, brackets and `=` in values."""
+"""Rewrites arguments that Hydra would reject, such as paths with spaces, brackets or `=`."""
 
 import os
 import re
@@ -16,6 +16,14 @@ def quote_values(arguments: list[str]) -> list[str]:
     """Also moves -m to the front, since Hydra refuses it between two settings."""
     flags = [argument for argument in arguments if argument in ("-m", "--multirun")]
     return flags + [_quote_value(one, bool(flags)) for one in arguments if one not in flags]
+
+
+def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
+    """Hydra would hold them against the default tracker. The checkpoint's checks them instead."""
+    keys = {argument.partition("=")[0] for argument in arguments}
+    if "checkpoint" not in keys or "checkpoint=null" in arguments or "tracker" in keys:
+        return arguments
+    return [f"++{one}" if one.startswith("tracker.") else one for one in arguments]
 
 
 def _quote_value(argument: str, sweeping: bool) -> str:

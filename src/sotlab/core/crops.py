@@ -38,6 +38,10 @@ def context_side(size: Floats, context: float) -> float:
     return math.sqrt((size + context * size.sum()).prod())
 
 
+def mean_colour(image: Image) -> cv2.typing.Scalar:
+    return cv2.mean(image[::_MEAN_COLOUR_STEP, ::_MEAN_COLOUR_STEP])
+
+
 def crop(image: Image, window: Window, side: int) -> Image:
     """Warp a window to (side, side, 3). What lies outside the frame takes its mean colour."""
     # Bilinear sampling aliases when it shrinks, so large windows are sampled finer and averaged.
@@ -51,7 +55,7 @@ def crop(image: Image, window: Window, side: int) -> Image:
         np.column_stack([axes, origin]),
         (fine_side, fine_side),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=cv2.mean(image[::_MEAN_COLOUR_STEP, ::_MEAN_COLOUR_STEP]),
+        borderValue=mean_colour(image),
     )
     if oversampling > 1:
         patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)

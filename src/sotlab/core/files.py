@@ -92,10 +92,10 @@ def read_json(path: Path, newest_version: int) -> dict[str, Any]:
     return content
 
 
-def read_arrays(path: Path, *names: str) -> dict[str, NDArray[Any]]:
+def read_arrays(path: Path, *names: str, optional: bool = False) -> dict[str, NDArray[Any]]:
     try:
         with np.load(path, allow_pickle=False) as archive:
-            return {name: archive[name] for name in names}
+            return {name: archive[name] for name in names if name in archive or not optional}
     except Exception as error:  # NumPy, zipfile and zlib each have their own for a bad file.
         raise _damaged(path) from error
 

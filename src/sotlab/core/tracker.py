@@ -29,6 +29,17 @@ class Response(NamedTuple):
     """The box of the frame that the map covers."""
 
 
+class Search(NamedTuple):
+    """How a tracker that scores candidate boxes came to its last estimate."""
+
+    stage: str
+    """The part of it that decided."""
+    particles: Floats
+    """(n, 4) boxes from its motion model."""
+    proposals: Floats
+    """(m, 4) boxes from the frame's content."""
+
+
 class Tracker(ABC):
     @abstractmethod
     def init(self, image: Image, box: ArrayLike) -> None:
@@ -40,6 +51,10 @@ class Tracker(ABC):
 
     def inspect_response(self) -> Response | None:
         """The map behind the last estimate, for reports to show. Optional."""
+        return None
+
+    def inspect_search(self) -> Search | None:
+        """The candidates behind the last estimate, for reports to show. Optional."""
         return None
 
 
@@ -62,6 +77,13 @@ class BatchTracker(Tracker, Generic[State]):
 
     def inspect_response(self) -> Response | None:
         return None if self._state is None else self.response_of(self._state)
+
+    def search_of(self, state: State) -> Search | None:
+        """The candidates behind a run's last estimate. Optional."""
+        return None
+
+    def inspect_search(self) -> Search | None:
+        return None if self._state is None else self.search_of(self._state)
 
     def init(self, image: Image, box: ArrayLike) -> None:
         self._state = self.start(checked_image(image), checked_first_box(box, image))

@@ -1,7 +1,7 @@
 """What a tracker did on a benchmark, and the scores of that."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from sotlab.core.boxes import Floats
 from sotlab.core.datasets import Benchmark, Rules
-from sotlab.core.tracker import Response
+from sotlab.core.tracker import Response, Search
 from sotlab.evaluation.protocols import Protocol, Run
 from sotlab.evaluation.scores import Curves, got10k_overlaps, score_runs
 from sotlab.evaluation.statistics import PerTarget
@@ -30,6 +30,12 @@ class Trajectory:
     seconds: Floats | None = None
     """(frames,): spent in the tracker, without decoding. Unknown for most outside results."""
     responses: Mapping[int, Response] = field(default_factory=dict)
+    """At the key frames, if the tracker offers them."""
+    confidences: Floats | None = None
+    """(frames,), with 1 for the first."""
+    stages: Sequence[str] = ()
+    """What decided each frame, or "" where the tracker does not say."""
+    searches: Mapping[int, Search] = field(default_factory=dict)
     """At the key frames, if the tracker offers them."""
 
 

@@ -1,5 +1,6 @@
 """Steps a tracker through runs. Scoring is a separate step."""
 
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image
 from sotlab.core.progress import progress
 from sotlab.core.seeds import seed_by
-from sotlab.core.tracker import BatchTracker, Estimate, Response, Tracker, checked_first_box
+from sotlab.core.tracker import BatchTracker, Estimate, Response, Search, Tracker, checked_first_box
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory, key_frames
 
@@ -51,16 +52,23 @@ class _ActiveRun:
     seconds: list[float]
     boxes: list[Floats]
     responses: dict[int, Response] = field(default_factory=dict)
+    confidences: list[float] = field(default_factory=lambda: [1.0])
+    stages: list[str] = field(default_factory=lambda: [""])
+    searches: dict[int, Search] = field(default_factory=dict)
 
     @property
     def finished(self) -> bool:
         return len(self.boxes) == len(self.run.sequence)
 
     def trajectory(self) -> Trajectory:
-        return Trajectory(self.run, np.array(self.boxes), np.array(self.seconds), self.responses)
+        boxes, seconds = np.array(self.boxes), np.array(self.seconds)
+        confidences = np.array(self.confidences, np.float64)
+        return Trajectory(
+            self.run, boxes, seconds, self.responses, confidences, self.stages, self.searches
+        )
 
-    def add(self, box: Floats, seconds: float, tracker: BatchTracker[Any]) -> None:
-        position = len(self.boxes)
+    def add(self, estimate: Estimate, seconds: float, tracker: BatchTracker[Any]) -> None:
+        position, (box, confidence) = len(self.boxes), estimate
         # Copied, since a tracker may go on changing the arrays that it returned.
         values = np.array(box, dtype=np.float64)
         # Infinity would make the file of boxes unreadable. It is a failed box, as NaN is.
@@ -69,6 +77,12 @@ class _ActiveRun:
         pictured = self.run.number == 0 and position in key_frames(len(self.run.sequence))
         if pictured and (response := tracker.response_of(self.state)):
             self.responses[position] = Response(*(np.array(one, np.float64) for one in response))
+        search = tracker.search_of(self.state)
+        self.confidences.append(math.nan if confidence is None else float(confidence))
+        self.stages.append(search.stage if search else "")
+        if pictured and search:
+            boxes = (np.array(one, np.float64).reshape(-1, 4) for one in search[1:])
+            self.searches[position] = Search(search.stage, *boxes)
 
 
 class _OneAtATime(BatchTracker[None]):
@@ -83,6 +97,9 @@ class _OneAtATime(BatchTracker[None]):
 
     def response_of(self, state: None) -> Response | None:
         return self.tracker.inspect_response()
+
+    def search_of(self, state: None) -> Search | None:
+        return self.tracker.inspect_search()
 
 
 def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
@@ -102,5 +119,5 @@ def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
     began = time.perf_counter()
     estimates = tracker.advance([active.state for active in runs], images)
     share = (time.perf_counter() - began) / len(runs)
-    for active, (box, _) in zip(runs, estimates, strict=True):
-        active.add(box, share, tracker)
+    for active, estimate in zip(runs, estimates, strict=True):
+        active.add(estimate, share, tracker)

@@ -23,8 +23,8 @@ def track_together(
     places = {run: place for place, run in enumerate(runs)}
     # Without the runs themselves, which every rank has.
     mine = {
-        places[one.run]: (one.boxes, one.seconds, one.responses)
+        places[one.run]: {key: value for key, value in vars(one).items() if key != "run"}
         for one in track(share_out(runs, ranks.count)[ranks.number])
     }
     found = {place: fields for share in ranks.gather(mine) for place, fields in share.items()}
-    return [Trajectory(run, *found[place]) for place, run in enumerate(runs)]
+    return [Trajectory(run, **found[place]) for place, run in enumerate(runs)]

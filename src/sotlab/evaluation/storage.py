@@ -1,5 +1,6 @@
 """An evaluation's files: each run's boxes, times and response maps, and the ground truth."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import require
 from sotlab.core.files import read_arrays, refuse_newer_format, write_arrays, write_text
 from sotlab.core.sequence_files import load_sequences, save_sequences
-from sotlab.core.tracker import Response
+from sotlab.core.tracker import Response, Search
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory
 
@@ -37,6 +38,7 @@ def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None
             positions=np.array(list(responses), dtype=np.int64),
             regions=np.array([one.region for one in responses.values()]),
             **{f"map{at}": np.asarray(one.scores, np.float32) for at, one in responses.items()},
+            **_decisions(trajectory),
         )
     write_text(boxes_path(folder, trajectory.run), format_boxes(trajectory.boxes, rules.origin))
 
@@ -54,7 +56,14 @@ def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     seconds, positions, regions = read_arrays(details, "seconds", "positions", "regions").values()
     maps = read_arrays(details, *(f"map{at}" for at in positions)).values()
     responses = dict(zip(positions.tolist(), map(Response, maps, regions), strict=True))
-    return Trajectory(run, boxes, seconds, responses)
+    trajectory = Trajectory(run, boxes, seconds, responses)
+    if not (stored := read_arrays(details, "confidences", "stages", "searched", optional=True)):
+        return trajectory  # From 0.2, or another toolkit.
+    stages, searches = stored["stages"].tolist(), {}
+    for at in stored["searched"].tolist():
+        candidates = read_arrays(details, f"particles{at}", f"proposals{at}").values()
+        searches[at] = Search(stages[at], *candidates)
+    return replace(trajectory, confidences=stored["confidences"], stages=stages, searches=searches)
 
 
 def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
@@ -72,6 +81,20 @@ def read_benchmark(folder: Path) -> Benchmark:
     targets, header = load_sequences(folder / BENCHMARK_FILE)
     refuse_newer_format(folder / BENCHMARK_FILE, header["format_version"], FORMAT_VERSION)
     return Benchmark(header["name"], header["label"], targets, Rules(header["rules"]))
+
+
+def _decisions(trajectory: Trajectory) -> dict[str, np.ndarray]:
+    if trajectory.confidences is None:
+        return {}
+    arrays = {
+        "confidences": trajectory.confidences,
+        "stages": np.array(trajectory.stages, dtype=np.str_),
+        "searched": np.array(list(trajectory.searches), dtype=np.int64),
+    }
+    for at, search in trajectory.searches.items():
+        arrays[f"particles{at}"] = search.particles.astype(np.float32)
+        arrays[f"proposals{at}"] = search.proposals.astype(np.float32)
+    return arrays
 
 
 def _details_path(folder: Path, run: Run) -> Path:

@@ -11,6 +11,7 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from sotlab.core.frames import Image
 from sotlab.core.pairs import PairGeometry
+from sotlab.core.patches import PatchGeometry
 
 OptimizerFactory = Callable[..., Optimizer]
 ScheduleFactory = Callable[[Optimizer, int], LRScheduler]
@@ -19,7 +20,7 @@ ScheduleFactory = Callable[[Optimizer, int], LRScheduler]
 class TrackingModule(LightningModule):
     """Trains `network`, from which the configured tracker is made."""
 
-    geometry: PairGeometry
+    geometry: PairGeometry | PatchGeometry
     """The crops that it learns from."""
     warmup_epochs: int = 0
     """Epochs spent on another objective. They cannot become best.ckpt."""
@@ -31,6 +32,9 @@ class TrackingModule(LightningModule):
         self.network = network
         self.make_optimizer = optimizer
         self.make_schedule = schedule
+
+    def expect_classes(self, count: int) -> None:
+        """Told to a module that learns from patches, once the data is open."""
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         optimizer = self.make_optimizer(self.parameters())

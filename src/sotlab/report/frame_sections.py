@@ -17,6 +17,13 @@ from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
 from sotlab.report.blocks import Block, Cell, Gallery, Number, Section, Table, Text
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import plot_frames
+from sotlab.report.search_figures import (
+    PARTICLES,
+    PROPOSALS,
+    plot_decisions,
+    search_tile,
+    stage_table,
+)
 from sotlab.report.style import DISTINCT_COLOURS, TRUTH, Pen, short
 from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles, frame_tile, response_tile
 
@@ -63,7 +70,12 @@ class FrameSections:
             for rank, case in enumerate(progress("Drawing targets", hardest, unit="target"))
         ]
         guide = Text(self._guide(hardest, len(cases)))
-        return [self._failures(cases), Section("Frame by frame", [guide, *sections])]
+        stages = stage_table(f"{self.prefix}-stages", self.comparison)
+        return [
+            self._failures(cases),
+            *([Section("Stages", [stages])] if stages else []),
+            Section("Frame by frame", [guide, *sections]),
+        ]
 
     @cached_property
     def _drawn(self) -> list[str]:
@@ -133,9 +145,19 @@ class FrameSections:
         name = file_name(self.prefix, target.name, "frames")
         picture = self.figures.save(traces, name, f"{target.name}: overlap and centre error")
         blocks: list[Block] = [Gallery([picture])]
+        for tracker in [one for one in self._drawn if any(case.runs[one].stages)][
+            :_MAPPED_TRACKERS
+        ]:
+            title = f"{tracker}: confidence, and the stage that decided"
+            run, overlap = case.runs[tracker], case.measures[tracker].overlap
+            figure = plot_decisions(title, target.frame_numbers, run, overlap)
+            name = file_name(self.prefix, target.name, f"decisions-{tracker}")
+            blocks.append(Gallery([self.figures.save(figure, name, title)]))
         if frames_at_hand(target):
             for kind, caption, tiles, trackers in self._sheets(case):
                 legend = {"ground truth": TRUTH} | {one: self.pens[one] for one in trackers}
+                if kind.startswith("candidates"):
+                    legend |= {"particles' centres": PARTICLES, "proposals": PROPOSALS}
                 name = file_name(self.prefix, target.name, kind)
                 picture = self.figures.save(draw_tiles(tiles, legend), name, caption)
                 blocks.append(Gallery([picture], caption=caption))
@@ -163,6 +185,12 @@ class FrameSections:
         for name in [one for one in self._drawn if case.runs[one].responses][:_MAPPED_TRACKERS]:
             caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
             yield f"responses-{name}", caption, self._response_tiles(case, name), [name]
+
+        for name in [one for one in self._drawn if case.runs[one].searches][:_MAPPED_TRACKERS]:
+            searches = case.runs[name].searches.items()
+            tiles = [search_tile(self._tile(case, at, [name]), one) for at, one in searches]
+            tiles.insert(0, close_up(self._tile(case, 0, [])))
+            yield f"candidates-{name}", f"The candidates of {name}", tiles, [name]
 
     def _response_tiles(self, case: _Case, tracker: str) -> list[Tile]:
         responses = case.runs[tracker].responses

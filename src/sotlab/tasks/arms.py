@@ -20,6 +20,8 @@ _FOLLOW = {
     "checkpoint": ("the checkpoint",),
     "data": ("the training videos", "the held-out videos"),
     "data.root": ("the training videos", "the held-out videos"),
+    "patches": ("the training images",),
+    "patches.root": ("the training images",),
     "trainer.max_epochs": ("schedule.cycles",),
 }
 
@@ -65,9 +67,8 @@ def _axes(arms: list[StoredRun]) -> dict[str, dict[str, str]]:
     """The settings that a command line gave and that vary, each with its values' short forms."""
     axes = {}
     for key in dict.fromkeys(key for arm in arms for key in arm.asked):
-        values = list(
-            dict.fromkeys(as_typed(arm.settings[key]) for arm in arms if key in arm.settings)
-        )
+        having = [arm for arm in arms if key in arm.settings]
+        values = list(dict.fromkeys(as_typed(arm.settings[key]) for arm in having))
         if len(values) > 1 and key not in _NOT_AXES and key.split(".")[0] not in _NOT_AXIS_GROUPS:
             axes[key] = dict(zip(values, _distinct_tails(list(map(Path, values))), strict=True))
     return axes

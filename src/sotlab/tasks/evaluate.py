@@ -26,7 +26,16 @@ from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
 from sotlab.tasks.setup import choose_parts, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
-_FOR_TRAINING = ("experiment", "augment", "vae", "model", "loss", "optimizer", "schedule")
+_FOR_TRAINING = (
+    "experiment",
+    "augment",
+    "vae",
+    "patches",
+    "model",
+    "loss",
+    "optimizer",
+    "schedule",
+)
 
 
 def evaluate(job: Job) -> None:

@@ -100,6 +100,14 @@ class Job:
             require(not refused, f"{override} means nothing to this task. Remove it.")
         return self.without("experiment", *unused)
 
+    def refusing(self, *groups: str) -> Self:
+        """The job less groups that its model has no use for, which nobody may then ablate."""
+        for override in self.overrides:
+            refused = override_key(override).split(".")[0] in groups
+            model = self.choices["model"]
+            require(not refused, f"{override} means nothing to model={model}. Remove it.")
+        return self.without(*groups)
+
     def without(self, *groups: str) -> Self:
         """The job less groups that its task has no use for, and so must not record."""
         for override in self.overrides:

@@ -116,6 +116,11 @@ def configure(
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0])
+        if key == "network" and key in keywords:
+            raise SotlabError(
+                f"The {group} does not fit the network, which is another method's. Name a "
+                "checkpoint or an experiment of its own method, such as experiment=particle_cpu."
+            ) from error
         value = f"={problem['input']}" if key in settings else ""
         name = f"{group}.{key}" if group else key
         raise SotlabError(f"{name}{value} is not valid. {problem['msg']}.") from error

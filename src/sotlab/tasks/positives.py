@@ -10,10 +10,10 @@ from sotlab.core.progress import console
 from sotlab.core.settings import checked
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import configure
+from sotlab.training.pairs import PairDataset
 from sotlab.training.positives.recipe import VaeRecipe
 from sotlab.training.positives.sources import Blurred, HardPositives
 from sotlab.training.positives.vaes import CachedVae, prepare_vaes, samples_of
-from sotlab.training.video_data import VideoDataModule
 
 POSITIVE_SETTINGS = ("ratio", "positives", "control_blur")
 
@@ -34,17 +34,15 @@ class Positives:
             console.print("augment.ratio is 0, so this run gets no hard positives.")
         return cls(ratio, recipe if kind == "vae" else Blurred(sigma))
 
-    def add_to(
-        self, data: VideoDataModule, cache_dir: str, device: torch.device
-    ) -> list[CachedVae]:
+    def add_to(self, pairs: PairDataset, cache_dir: str, device: torch.device) -> list[CachedVae]:
         """Returns the VAEs behind them, which are trained now unless the cache has them."""
         if not self.ratio:
             return []
         if isinstance(self.source, Blurred):
-            data.pairs.positives = HardPositives(self.ratio, self.source)
+            pairs.positives = HardPositives(self.ratio, self.source)
             return []
-        vaes = prepare_vaes(data.tracks, self.source, cache_dir, data.pairs.read, device)
-        data.pairs.positives = HardPositives(self.ratio, samples_of(vaes))
+        vaes = prepare_vaes(pairs.tracks, self.source, cache_dir, pairs.read, device)
+        pairs.positives = HardPositives(self.ratio, samples_of(vaes))
         return vaes
 
 

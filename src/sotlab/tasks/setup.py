@@ -2,6 +2,7 @@
 
 from sotlab.core.errors import counted
 from sotlab.core.pairs import PairGeometry
+from sotlab.core.patches import PatchGeometry
 from sotlab.core.progress import console
 from sotlab.core.ranks import Ranks
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
@@ -26,8 +27,12 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
     return parts, checkpoint
 
 
-def open_videos(job: Job, geometry: PairGeometry, ranks: Ranks) -> VideoDataModule:
-    augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
+def open_videos(job: Job, geometry: PairGeometry | PatchGeometry, ranks: Ranks) -> VideoDataModule:
+    augmentation = images = None
+    if isinstance(geometry, PairGeometry):
+        augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
+    elif "patches" in job.choices:
+        images = job.part("patches").build()
     videos, loader = read_videos(job)
     for count, kind, reason in (
         (videos.masked_frames, "frame", "without a usable box"),
@@ -44,6 +49,7 @@ def open_videos(job: Job, geometry: PairGeometry, ranks: Ranks) -> VideoDataModu
         augmentation=augmentation,
         seed=job.config.seed,
         ranks=ranks,
+        images=images,
     )
 
 

@@ -143,7 +143,7 @@ def _facts(folder: Path, record: dict[str, Any]) -> dict[str, str]:
         # A report is passed on, and paths say more about a machine than about an experiment.
         keys = {override: override_key(override) for override in record["overrides"]}
         settings = [
-            override
+            override.removeprefix("++")
             for override, key in keys.items()
             if key == "experiment" or not (is_incidental(key) or key in ("task", "seed", "name"))
         ]

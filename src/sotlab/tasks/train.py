@@ -9,6 +9,7 @@ from lightning.pytorch.callbacks import LearningRateMonitor
 from torch import nn
 
 from sotlab.core.errors import require
+from sotlab.core.pairs import PairGeometry
 from sotlab.core.progress import console
 from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
@@ -35,12 +36,15 @@ from sotlab.training.callbacks.saving import LAST, SaveLast
 from sotlab.training.callbacks.scoring import ScoreEpochs
 from sotlab.training.callbacks.seeding import SeedEpochs
 from sotlab.training.history import History
+from sotlab.training.labelled_patches import ImagePatches, LabelledPatches
+from sotlab.training.pairs import PairDataset
 from sotlab.training.positives.vaes import CachedVae, code_digest
 from sotlab.training.scorer import Scorer
 from sotlab.training.trainers import fit
 from sotlab.training.vae_log import log_vaes
 
-_RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae")
+_RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae", "patches")
+_FOR_PAIRS = ("loss", "augment", "vae")
 
 
 def train(job: Job) -> None:
@@ -53,7 +57,7 @@ def _train(job: Job, hardware: Hardware) -> None:
     ranks, training = hardware.ranks, _Training(job, hardware)
     if not ranks.first_does(lambda: check_folder(job, training.identity) or bool(job.sweep)):
         training.prepare()  # A new run that cannot start then leaves no folder.
-    claim = unless_done(job, training.identity, training.parts.values(), training.logbook)
+    claim = unless_done(training.job, training.identity, training.parts.values(), training.logbook)
     with ExitStack() as held:
         if ranks.first_does(lambda: held.enter_context(claim)):
             training.run()
@@ -75,10 +79,15 @@ class _Training:
         )
         self.module = _build_module(job, self.parts, start)
         self._make_tracker(self.module.network)  # Or a bad setting would cost an epoch.
-        self.positives = Positives.of(job)
+        on_pairs = isinstance(self.module.geometry, PairGeometry)
+        job = self.job = job.refusing(*(["patches"] if on_pairs else _FOR_PAIRS))
+        self.positives = Positives.of(job) if on_pairs else None
         self.vaes: list[CachedVae] | None = None
         benchmark_data, timing = _open_scorable_benchmark(job)
         self.data = open_videos(job, self.module.geometry, self.ranks)
+        draws = self.data.draws
+        if isinstance(draws, LabelledPatches):
+            self.module.expect_classes(draws.classes)
         scorer = partial(
             Scorer,
             make_tracker=self._make_tracker,
@@ -94,10 +103,12 @@ class _Training:
             "benchmark": fingerprint(benchmark_data.benchmark.targets),
             "checkpoint": start and start.sha256,
         }
+        if isinstance(draws, ImagePatches):
+            self.fingerprints["images"] = draws.source.fingerprint
         self.config = full_config(job, self.parts.values())
-        in_use = [*self.parts.values(), *map(job.part, _RECIPE)]
+        in_use = [*self.parts.values(), *(job.part(one) for one in _RECIPE if one in job.choices)]
         self.identity = identity_of(self.config, in_use, self.fingerprints)
-        if self.positives.ratio:
+        if self.positives and self.positives.ratio:
             self.identity["the code of the hard positives"] = code_digest()
         require_alike(self.ranks.gather(self.identity))
 
@@ -106,7 +117,9 @@ class _Training:
         if self.vaes is None:
             self.ranks.first_does(self._check_videos)
             cache_dir, device = self.job.config.cache_dir, self.hardware.device
-            self.vaes = self.positives.add_to(self.data, cache_dir, device)
+            self.vaes = []
+            if self.positives and isinstance(self.data.draws, PairDataset):
+                self.vaes = self.positives.add_to(self.data.draws, cache_dir, device)
 
     def run(self) -> None:
         job, ranks = self.job, self.ranks
@@ -200,6 +213,7 @@ def _build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None)
         loss=job.part("loss").build(),
         optimizer=optimizer.build,
         schedule=job.part("schedule").build(),
+        epochs=job.config.trainer.max_epochs,
     )
     epochs = job.config.trainer.max_epochs
     require(

@@ -1,12 +1,10 @@
-"""How a DataLoader asks for pairs and stacks them."""
+"""How a DataLoader asks for samples."""
 
 from collections.abc import Iterator
 
-from torch.utils.data import Sampler, default_collate
+from torch.utils.data import Sampler
 
-from sotlab.core.pairs import PairBatch
 from sotlab.core.ranks import Ranks
-from sotlab.training.pairs import Draw, Target
 
 
 class EpochKeys(Sampler[tuple[int, int]]):
@@ -29,13 +27,3 @@ class EpochKeys(Sampler[tuple[int, int]]):
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return ((self.epoch, first + place) for first in self.batches for place in self.share)
-
-
-def collate(draws: list[Draw]) -> tuple[PairBatch | None, list[str], list[Target]]:
-    pairs = [draw.pair for draw in draws if draw.pair is not None]
-    failures = [failure for draw in draws for failure in draw.failures]
-    targets = [draw.target for draw in draws if draw.target]
-    if not pairs:
-        return None, failures, targets
-    exemplars, searches, offsets = default_collate(pairs)
-    return PairBatch(exemplars, searches, offsets.float()), failures, targets

@@ -1,22 +1,21 @@
 """Drawing training pairs straight from the videos' frames."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from torch.utils.data import Dataset
+from torch.utils.data import default_collate
 
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.crops import Window, crop
-from sotlab.core.errors import FrameError, require
+from sotlab.core.errors import require
 from sotlab.core.frames import Image, read_frame
-from sotlab.core.pairs import PairGeometry
+from sotlab.core.pairs import PairBatch, PairGeometry
 from sotlab.core.sequence import Sequence
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.collage import Cutout, deformed, with_backdrop
+from sotlab.training.draws import Draws, Target
 from sotlab.training.positives.patches import Read, paste_patch
 from sotlab.training.positives.sources import HardPositives, Source
-
-_MAX_ATTEMPTS = 50
 
 
 class Pair(NamedTuple):
@@ -25,21 +24,7 @@ class Pair(NamedTuple):
     offset: Floats
 
 
-Target = Literal["real", "generated", "cutout"]
-
-
-class Draw(NamedTuple):
-    pair: Pair | None
-    """None when every attempt met an unreadable frame."""
-    failures: list[str]
-    """Returned, not raised: a worker's exception reaches the user wrapped in its traceback."""
-    target: Target | None = None
-    """What the search crop shows."""
-
-
-class PairDataset(Dataset[Draw]):
-    """A pair is a pure function of (seed, epoch, index), whoever draws it and when."""
-
+class PairDataset(Draws[Pair]):
     def __init__(
         self,
         tracks: list[Sequence],
@@ -63,20 +48,13 @@ class PairDataset(Dataset[Draw]):
         self.read = read
         self.positives: HardPositives | None = None
 
-    def __getitem__(self, key: tuple[int, int]) -> Draw:
-        failures = []
-        positives = self.positives
-        source = positives.source if positives and positives.replaces(key[1]) else None
-        for attempt in range(_MAX_ATTEMPTS):
-            try:
-                pair, target = self._draw(np.random.default_rng([self.seed, *key, attempt]), source)
-            except FrameError as error:
-                failures.append(str(error))
-            else:
-                return Draw(pair, failures, target)
-        return Draw(None, failures)
+    def stack(self, samples: list[Pair]) -> PairBatch:
+        exemplars, searches, offsets = default_collate(samples)
+        return PairBatch(exemplars, searches, offsets.float())
 
-    def _draw(self, rng: np.random.Generator, source: Source | None) -> tuple[Pair, Target]:
+    def draw(self, index: int, rng: np.random.Generator) -> tuple[Pair, Target]:
+        positives = self.positives
+        source = positives.source if positives and positives.replaces(index) else None
         track = self._any_track(rng)
         first, second = pick_frames(track.frame_numbers, self.max_frame_gap, rng)
         target: Target = "generated" if source else "real"

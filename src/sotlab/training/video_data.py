@@ -13,15 +13,19 @@ from torch.utils.data import DataLoader
 
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
-from sotlab.core.pairs import PairBatch, PairGeometry
+from sotlab.core.pairs import PairGeometry
+from sotlab.core.patches import PatchGeometry
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Seed, checked
 from sotlab.core.signals import handled_by_launcher, ignore
+from sotlab.datasets.classes import LabelledImages
 from sotlab.training.augmentation import Augmentation
-from sotlab.training.batching import EpochKeys, collate
+from sotlab.training.batching import EpochKeys
+from sotlab.training.draws import Draw, Draws, Target
 from sotlab.training.frame_cache import FrameCache
 from sotlab.training.held_out import draw_videos, held_out_benchmark
-from sotlab.training.pairs import Draw, PairDataset, Target
+from sotlab.training.labelled_patches import ImagePatches, VideoPatches
+from sotlab.training.pairs import PairDataset
 
 # Training stops once redraws run this far ahead of the tolerated share of pairs.
 _TOLERATED_SHARE = 0.1
@@ -33,8 +37,8 @@ class VideoDataModule(LightningDataModule):
     def __init__(
         self,
         videos: TrainingVideos,
-        geometry: PairGeometry,
-        augmentation: Augmentation,
+        geometry: PairGeometry | PatchGeometry,
+        augmentation: Augmentation | None,
         seed: Seed,
         pairs_per_epoch: PositiveInt,
         batch_size: PositiveInt,
@@ -46,7 +50,9 @@ class VideoDataModule(LightningDataModule):
         workers: NonNegativeInt,
         cache_mb: NonNegativeInt,
         ranks: Ranks = ALONE,
+        images: LabelledImages | None = None,
     ) -> None:
+        """Patches come from `images` if there are any, and else from the videos."""
         super().__init__()
         require(
             pairs_per_epoch >= batch_size,
@@ -63,7 +69,14 @@ class VideoDataModule(LightningDataModule):
         held_out = draw_videos(videos.val, max_val_videos, seed=0)
         self.held_out = held_out_benchmark(held_out, max_val_frames, val_starts)
         read = FrameCache(cache_mb)
-        self.pairs = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed, read)
+        self.draws: Draws[Any]
+        if isinstance(geometry, PairGeometry):
+            augmentation = augmentation or Augmentation()
+            self.draws = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed, read)
+        elif images:
+            self.draws = ImagePatches(images, seed)
+        else:
+            self.draws = VideoPatches(self.tracks, geometry, seed, read)
         self.pairs_per_epoch = pairs_per_epoch
         self.batch_size = batch_size
         self.workers = workers
@@ -76,13 +89,13 @@ class VideoDataModule(LightningDataModule):
         """What the search crops have shown."""
         self._excess_failures = 0.0
 
-    def train_dataloader(self) -> DataLoader[Draw]:
+    def train_dataloader(self) -> DataLoader[Draw[Any]]:
         return DataLoader(
-            self.pairs,
+            self.draws,
             batch_size=self.batch_size // self.ranks.count,
             sampler=EpochKeys(self.pairs_per_epoch, self.batch_size, self.ranks, self.first_epoch),
             generator=torch.Generator(),  # The global one is the network's.
-            collate_fn=collate,
+            collate_fn=self.draws.collate,
             num_workers=self.workers,
             persistent_workers=self.workers > 0,
             worker_init_fn=partial(_prepare_worker, handled_by_launcher()),
@@ -94,19 +107,18 @@ class VideoDataModule(LightningDataModule):
         self.targets, self.failures = Counter(), Counter()
         return counts
 
-    def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> PairBatch:
-        pairs: PairBatch | None = batch[0]
-        failures: list[str] = batch[1]
+    def on_before_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
+        samples, failures, targets = batch
         self.failures.update(failures)
-        self.targets.update(batch[2])
+        self.targets.update(targets)
         surplus = len(failures) - _TOLERATED_SHARE * self.batch_size / self.ranks.count
         self._excess_failures = max(self._excess_failures + surplus, 0)
-        if pairs is None or self._excess_failures > _TOLERATED_BURST:
+        if samples is None or self._excess_failures > _TOLERATED_BURST:
             raise SotlabError(
                 f"Too many training frames are unreadable ({len(self.failures)} this epoch). "
                 f"{failures[-1]}"
             )
-        return pairs
+        return samples
 
 
 def _prepare_worker(not_ours: list[Signals], worker: int) -> None:

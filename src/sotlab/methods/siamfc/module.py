@@ -20,6 +20,7 @@ _PICTURED_PAIRS = 8
 
 class SiamFCModule(TrackingModule):
     network: SiamFC
+    geometry: PairGeometry
 
     @checked
     def __init__(

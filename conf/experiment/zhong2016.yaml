@@ -1,0 +1,21 @@
+# @package _global_
+# The recipe of Zhong and Pan, 2016. Both networks learn from CIFAR-100: give patches.root=DIR.
+# The paper scores it on benchmark=otb2013.
+defaults:
+  - particle_cpu
+  - override /patches: cifar100
+  - _self_
+
+trainer:
+  max_epochs: 20
+data:
+  pairs_per_epoch: 6250 # 50,000 images.
+  batch_size: 16
+benchmark:
+  every_n_epochs: 10
+tracker:
+  particles: 3000
+  threshold: 0.03
+  averaged: 1
+  distance_penalty: 0.0
+  whole_network: true

@@ -1,0 +1,2 @@
+# Trains only the CNN of network=particle.
+_target_: sotlab.methods.particle.module.CNNModule

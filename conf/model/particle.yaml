@@ -1,0 +1,6 @@
+# Trains the CNN and the CDBN together.
+defaults:
+  - cdbn
+  - _self_
+
+_target_: sotlab.methods.particle.module.FusionModule

@@ -1,0 +1,4 @@
+_target_: sotlab.methods.particle.network.FusionNetwork
+cnn_filters: [16, 24]
+cdbn_filters: [16, 32]
+context: 1.3 # A patch's sides over those of its box.

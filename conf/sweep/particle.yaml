@@ -1,0 +1,14 @@
+# @package _global_
+# sweeps/particle.yaml as a multirun, for task=evaluate with a checkpoint. It has 108 jobs.
+defaults:
+  - override /tracker: particle
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      tracker.models: fused,cnn,cdbn
+      tracker.candidates: both,particles,proposals
+      tracker.pretrained: true,false
+      tracker.particles: 600,150,3000
+      tracker.threshold: 0.9,0.03

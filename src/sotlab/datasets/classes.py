@@ -1,0 +1,82 @@
+"""Images with a class each, from a folder of class folders."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sotlab.core.digests import text_digest
+from sotlab.core.errors import require
+from sotlab.core.frames import IMAGE_SUFFIXES, Image, read_frame
+from sotlab.datasets.folders import child, existing_folder, visible
+
+_SUFFIXES = (*IMAGE_SUFFIXES, ".webp", ".tif", ".tiff")
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFiles:
+    """Read when asked for. The names are an array, which forked workers share."""
+
+    root: Path
+    names: NDArray[np.bytes_]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, index: int) -> Image:
+        return read_frame(self.root / os.fsdecode(self.names[index]))
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledImages:
+    images: Image | ImageFiles
+    labels: NDArray[np.int64]
+    """From 0."""
+    fingerprint: str
+
+
+def read_class_folders(root: str | Path) -> LabelledImages:
+    """Of its `train` folder, if it has one. A class has all images under its folder."""
+    folder = existing_folder(root, "patches.root")
+    if (train := child(folder, "train")).is_dir() and _holds_classes(train):
+        folder = train
+    classes = [
+        files
+        for name in sorted(filter(visible, os.listdir(folder)))
+        if (files := _images_under(folder, name))
+    ]
+    require(
+        len(classes) >= 2,
+        f"patches.root={root} needs two or more folders of images, one for each class. "
+        "For CIFAR-100 as it is distributed, use patches=cifar100.",
+    )
+    names = [name for files in classes for name in files]
+    labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
+    fingerprint = text_digest(f"{name} {os.path.getsize(folder / name)}" for name in names)
+    return LabelledImages(
+        ImageFiles(folder, np.array(list(map(os.fsencode, names)))), labels, fingerprint
+    )
+
+
+def no_images() -> None:
+    """patches=videos."""
+
+
+def _holds_classes(folder: Path) -> bool:
+    """And is not itself the class of trains, as CIFAR-100 has one."""
+    return sum(one.is_dir() and visible(one.name) for one in folder.iterdir()) >= 2
+
+
+def _images_under(root: Path, name: str) -> list[str]:
+    found = []
+    for place, folders, files in os.walk(root / name):
+        folders[:] = filter(visible, folders)
+        below = os.path.relpath(place, root)
+        found += [
+            os.path.join(below, one)
+            for one in files
+            if visible(one) and one.lower().endswith(_SUFFIXES)
+        ]
+    return sorted(found)

@@ -1,0 +1,59 @@
+"""A bootstrap particle filter over boxes."""
+
+import numpy as np
+from scipy.special import logsumexp
+
+from sotlab.core.boxes import Floats, box_around, centres
+
+# A third of the particles each move this far, in steps. Most frames need only the short moves.
+_STRIDES = np.array([0.25, 0.6, 1.5])
+_ASPECT_SHARE = 0.5
+_RESAMPLE_BELOW = 0.5
+
+
+class ParticleFilter:
+    def __init__(self, box: Floats, count: int, rng: np.random.Generator) -> None:
+        self.count = count
+        self.rng = rng
+        self.restart(box)
+
+    def restart(self, box: Floats) -> None:
+        self.boxes = np.tile(box, (self.count, 1))
+        self.log_weights = np.full(self.count, -np.log(self.count))
+
+    @property
+    def effective_size(self) -> float:
+        """1 / sum(w^2): how many equal weights these are worth."""
+        return float(np.exp(-logsumexp(2 * self.log_weights)))
+
+    def predict(self, velocity: Floats, shift: float, scale: float) -> None:
+        """Each particle takes a random share of the velocity, and Gaussian steps on top.
+
+        `shift` is in pixels, and `scale` in the logarithm of the size.
+        """
+        noise = self.rng.standard_normal((self.count, 4))
+        strides = np.resize(_STRIDES, self.count)[:, None]
+        moves = self.rng.random((self.count, 1)) * velocity + shift * strides * noise[:, :2]
+        growth = scale * (noise[:, 2:3] + _ASPECT_SHARE * noise[:, 3:] * (1, -1))
+        self.boxes = box_around(centres(self.boxes) + moves, self.boxes[:, 2:] * np.exp(growth))
+
+    def join(self, boxes: Floats) -> None:
+        """Until the next resampling, each counts as a particle of mean weight."""
+        self.boxes = np.vstack([self.boxes, boxes])
+        joined = np.append(self.log_weights, np.full(len(boxes), -np.log(self.count)))
+        self.log_weights = joined - logsumexp(joined)
+
+    def weigh(self, log_likelihoods: Floats) -> None:
+        """In logarithms, which cannot underflow. If nothing is likely at all, the weights stay."""
+        weighed = self.log_weights + np.nan_to_num(log_likelihoods, nan=-np.inf, neginf=-np.inf)
+        if np.isfinite(total := logsumexp(weighed)):
+            self.log_weights = weighed - total
+
+    def resample_if_needed(self) -> None:
+        """Systematically: a particle gets its expected number of copies, rounded up or down."""
+        if len(self.boxes) == self.count and self.effective_size >= _RESAMPLE_BELOW * self.count:
+            return
+        marks = (np.arange(self.count) + self.rng.random()) / self.count
+        chosen = np.searchsorted(np.exp(self.log_weights).cumsum()[:-1], marks, side="right")
+        self.boxes = self.boxes[chosen]
+        self.log_weights = np.full(self.count, -np.log(self.count))

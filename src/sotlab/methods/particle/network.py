@@ -1,0 +1,124 @@
+"""The two feature extractors. Each maps (B, 32, 32, 3) uint8 patches to (B, features)."""
+
+import zlib
+from typing import Annotated, cast
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.functional import group_norm
+
+from sotlab.core.patches import PATCH_SIDE
+from sotlab.core.runtime import Runtime
+from sotlab.core.settings import checked
+from sotlab.methods.particle.crbm import ConvRBM
+
+Filters = tuple[Annotated[int, Field(ge=1, le=512)], Annotated[int, Field(ge=1, le=512)]]
+
+_FAINT_CONTRAST = 6.0
+_REMOVED_BLUR = 0.93
+_WHITENED_GAIN = 1.5
+_PLACES = torch.arange(float(PATCH_SIDE))
+_BLUR = (-((_PLACES[:, None] - _PLACES) / 2.5).square() / 2).softmax(dim=1)
+
+
+class CNN(nn.Module):
+    """Two convolutions with ReLU, pooling between them, and normalisation across the channels."""
+
+    def __init__(self, filters: Filters) -> None:
+        super().__init__()
+        first, second = self.filters = filters
+        self.first = nn.Sequential(
+            nn.Conv2d(3, first, 4, stride=2, padding=1, bias=False),
+            nn.BatchNorm2d(first),
+            _MaxPool(),
+            nn.ReLU(inplace=True),
+        )
+        self.second = nn.Sequential(
+            nn.Conv2d(first, second, 3, bias=False), nn.BatchNorm2d(second), nn.ReLU(inplace=True)
+        )
+        self.features = 8 * 8 * first + 6 * 6 * second
+
+    def forward(self, patches: Tensor) -> Tensor:
+        fine = self.first(standardised(patches))
+        return _joined(fine, self.second(fine))
+
+
+class CDBN(nn.Module):
+    """Two convolutional RBMs. The second models the first one's pooling units."""
+
+    def __init__(self, filters: Filters) -> None:
+        super().__init__()
+        first, second = self.filters = filters
+        self.layers = nn.ModuleList(
+            [
+                ConvRBM(3, first, 6, stride=2, gaussian=True),
+                ConvRBM(first, second, 2, stride=1, gaussian=False),
+            ]
+        )
+        self.features = 7 * 7 * first + 3 * 3 * second
+
+    def layer(self, depth: int) -> ConvRBM:
+        return cast(ConvRBM, self.layers[depth])
+
+    def inputs(self, patches: Tensor, depth: int) -> list[Tensor]:
+        """The visible units of each layer up to `depth`, the last of which may be the output."""
+        levels = [whitened(patches)]
+        for layer in self.layers[:depth]:
+            levels.append(layer(levels[-1]))
+        return levels
+
+    def forward(self, patches: Tensor) -> Tensor:
+        return _joined(*self.inputs(patches, len(self.layers))[1:])
+
+
+class FusionNetwork(nn.Module):
+    @checked
+    def __init__(
+        self,
+        cnn_filters: Filters = (16, 24),
+        cdbn_filters: Filters = (16, 32),
+        context: Annotated[float, Field(ge=1, le=4)] = 1.3,
+    ) -> None:
+        super().__init__()
+        self.cnn = CNN(cnn_filters)
+        self.cdbn = CDBN(cdbn_filters)
+        self.context = context
+
+    def untrained(self) -> "FusionNetwork":
+        """Its like for tracking, with the weights that training could have started from."""
+        filters = self.cnn.filters, self.cdbn.filters
+        with torch.random.fork_rng(devices=[]):
+            # From the trained weights, so that each seed's checkpoint gets a draw of its own.
+            weights = self.cdbn.layer(0).filters.weight
+            torch.default_generator.manual_seed(zlib.crc32(weights.numpy(force=True).tobytes()))
+            fresh = FusionNetwork(*filters, self.context)
+        return Runtime().frozen(fresh).to(weights.device)
+
+
+class _MaxPool(nn.Module):
+    """2x2. Three times as fast on a CPU as nn.MaxPool2d, which also finds the places."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        rows = torch.maximum(maps[:, :, ::2], maps[:, :, 1::2])
+        return torch.maximum(rows[..., ::2], rows[..., 1::2])
+
+
+def standardised(patches: Tensor) -> Tensor:
+    """(B, 3, 32, 32), each patch with mean 0 and variance 1, or less if it is nearly blank."""
+    values = group_norm(patches.flatten(1)[:, None].float(), 1, eps=_FAINT_CONTRAST**2)
+    return values.view(patches.shape).permute(0, 3, 1, 2)
+
+
+def whitened(patches: Tensor) -> Tensor:
+    """Less most of its blur, since Gaussian units take neighbouring pixels to be independent."""
+    values, blur = standardised(patches).contiguous(), _BLUR.to(patches.device)
+    sharp = torch.sub(values, blur @ (values @ blur.T), alpha=_REMOVED_BLUR)
+    return (_WHITENED_GAIN * sharp).contiguous(memory_format=torch.channels_last)
+
+
+def _joined(*maps: Tensor) -> Tensor:
+    """Each cell's channels are scaled to about unit length, so that faint structure counts too."""
+    cells = [one.permute(0, 2, 3, 1) for one in maps]
+    scaled = [one / (torch.linalg.vector_norm(one, dim=3, keepdim=True) + 0.3) for one in cells]
+    return torch.cat([one.flatten(1) for one in scaled], dim=1)

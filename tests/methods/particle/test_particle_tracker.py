@@ -1,0 +1,109 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+import torch
+
+import sotlab
+from sotlab.core.boxes import overlaps, touches_frame
+from sotlab.core.runtime import Runtime
+from sotlab.methods.particle.network import FusionNetwork
+from sotlab.methods.particle.tracker import ParticleTracker
+from tests.support import smooth_noise
+
+BOX = np.array([40.0, 40, 24, 24])
+BLANK = np.zeros((120, 160, 3), np.uint8)
+
+
+def make(**settings):
+    small = {"particles": 150, "negatives": 100, "seed": 0}
+    torch.manual_seed(0)
+    return ParticleTracker(Runtime().frozen(FusionNetwork()), **small | settings)
+
+
+def scene(x, y=40):
+    image = np.pad(smooth_noise(sigma=4), ((0, 0), (0, 200), (0, 0)))
+    image[y : y + 24, x : x + 24] = smooth_noise(1, (24, 24)) // 2 + (120, 0, 0)
+    return np.ascontiguousarray(image[:, :160])
+
+
+def follow(tracker, frames, box=BOX):
+    tracker.init(frames[0], box)
+    return np.array([tracker.update(frame).box for frame in frames[1:]])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"models": "cdbn", "threshold": 0.1},
+        {"candidates": "particles", "pretrained": False},
+        {"candidates": "proposals", "negatives": 500},
+        {"whole_network": True, "first_steps": 40},
+    ],
+    ids=str,
+)
+def test_it_follows_a_moving_target(settings):
+    boxes = follow(make(**settings), [scene(40 + 3 * step) for step in range(11)])
+    assert overlaps(boxes[-1], BOX + np.array([30, 0, 0, 0])) > 0.5
+
+
+def test_the_seed_decides_the_boxes_even_side_by_side():
+    frames, tracker = [scene(40 + step) for step in range(4)], make(first_steps=20, threshold=0)
+    boxes = follow(tracker, frames)
+    assert np.array_equal(follow(tracker, frames), boxes)
+    assert not np.array_equal(follow(make(seed=1, first_steps=20, threshold=0), frames), boxes)
+    states = [tracker.start(frames[0], BOX + shift) for shift in (5, 0)]
+    beside = [tracker.advance(states, [frame, frame])[1].box for frame in frames[1:]]
+    assert np.array_equal(beside, boxes)
+
+
+def test_a_hidden_target_is_not_learnt_over_and_is_found_again_further_away():
+    tracker = make(particles=600)
+    state = tracker.start(scene(40), BOX)
+    samples, spreads = state.samples, []
+    for _ in range(5):
+        (estimate,) = tracker.advance([state], [scene(200)])
+        assert (state.search.stage, estimate.box.tolist()) == ("lost", BOX.tolist())
+        assert estimate.confidence < tracker.threshold
+        spreads.append(state.search.particles[:, 0].std())
+    assert state.samples is samples
+    assert spreads[-1] > 1.5 * spreads[0]
+    boxes = [tracker.advance([state], [scene(75)])[0].box for _ in range(4)]
+    assert overlaps(boxes[-1], BOX + np.array([35, 0, 0, 0])) > 0.5
+
+
+@pytest.mark.parametrize("threshold", [0.0, 0.9])
+@pytest.mark.parametrize(
+    ("frames", "box"),
+    [
+        ([scene(x) for x in range(120, 190, 8)], (120, 40, 24, 24)),
+        ([scene(40)] * 4, (50, 50, 2, 2)),
+        ([scene(40)] * 4, (159.5, 119.5, 4, 4)),
+        ([scene(40)] * 3, (-900, -900, 5000, 3000)),
+        ([scene(40)] * 3, (0, 50, 160, 0.5)),
+        ([scene(40), *[BLANK] * 8], BOX),
+        ([BLANK] * 4, BOX),
+        ([scene(40), BLANK[:1, :1], BLANK[:9]], BOX),
+    ],
+    ids=["leaving", "tiny", "corner", "huge", "thin", "going blank", "blank", "shrinking frames"],
+)
+def test_awkward_videos_give_usable_boxes(frames, box, threshold):
+    tracker = make(threshold=threshold, first_steps=20, fallback_steps=2)
+    assert touches_frame(follow(tracker, frames, box), (160.1, 120.1)).all()
+
+
+def test_memory_does_not_grow_with_the_frames():
+    tracker, frame, sizes = make(particles=20, negatives=20, threshold=0), scene(40), []
+    tracker.init(frame, BOX)
+    tracemalloc.start()
+    for _ in range(100):
+        tracker.update(frame)
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert min(sizes[-20:]) - min(sizes[20:40]) < 60 * 32 * 32 * 3
+
+
+def test_it_needs_its_own_kind_of_checkpoint(trained):
+    with pytest.raises(sotlab.SotlabError, match="another method's"):
+        sotlab.load_tracker(trained / "checkpoints/best.ckpt", tracker="particle")
