@@ -71,7 +71,7 @@ def test_the_label_is_where_the_target_appears(tmp_path, monkeypatch, backdrop_s
     augmentation = Augmentation(**MOVES, backdrop_share=backdrop_share)
     pairs = PairDataset([white_square(tmp_path)], GEOMETRY, augmentation, 100, seed=0)
     monkeypatch.setattr(pairs, "_scenery", lambda *_: np.full((90, 90, 3), 60, np.uint8))
-    drawn = [pairs[0, index].pair for index in range(30)]
+    drawn = [pairs[0, index].sample for index in range(30)]
     for exemplar, search, offset in drawn:
         assert white_part(exemplar)[0] == pytest.approx([0, 0], abs=0.6)
         assert white_part(search)[0] == pytest.approx(offset, abs=0.6)
@@ -89,7 +89,7 @@ def test_a_cutouts_label_is_where_it_appears(tmp_path, monkeypatch):
     monkeypatch.setattr(pairs, "_scenery", lambda *_: np.zeros((90, 90, 3), np.uint8))
     errors = []
     for index in range(40):
-        _, search, offset = pairs[0, index].pair
+        _, search, offset = pairs[0, index].sample
         rows, columns = np.nonzero(search[..., 0] > 127)
         middle = np.array([columns.min() + columns.max(), rows.min() + rows.max()]) / 2 - 63
         errors.append(np.abs(middle - offset).max())

@@ -33,10 +33,10 @@ def pairs_of(folder, ratio, images=None, source=white, **augmentation):
 def test_r_of_every_r_plus_one_pairs_are_generated(tmp_path, ratio, generated):
     pairs = pairs_of(tmp_path, ratio)
     draws = [pairs[0, index] for index in range(60)]
-    assert sum(draw.pair.search.any() for draw in draws) == generated
+    assert sum(draw.sample.search.any() for draw in draws) == generated
     assert Counter(draw.target for draw in draws)["generated"] == generated
-    assert sum(draw.pair.search.any() for draw in draws[:6]) == generated // 10
-    assert not any(draw.pair.exemplar.any() for draw in draws)
+    assert sum(draw.sample.search.any() for draw in draws[:6]) == generated // 10
+    assert not any(draw.sample.exemplar.any() for draw in draws)
 
 
 def test_cutouts_keep_their_share_and_the_ratio_holds_among_the_rest(tmp_path):
@@ -49,7 +49,7 @@ def test_cutouts_keep_their_share_and_the_ratio_holds_among_the_rest(tmp_path):
 def test_a_pasted_sample_sits_on_the_label(tmp_path):
     pairs = pairs_of(tmp_path, 1000, **MOVES)
     for index in range(1, 30):
-        _, search, offset = pairs[0, index].pair
+        _, search, offset = pairs[0, index].sample
         weights = search[..., 0] / search[..., 0].sum()
         centre = [weights.sum(axis=axis) @ (np.arange(127) - 63) for axis in (0, 1)]
         assert centre == pytest.approx(offset, abs=0.05)
@@ -73,7 +73,7 @@ def test_arms_see_the_same_pairs_but_for_the_target(tmp_path):
     settings = {**MOVES, "backdrop_share": 0.5, "invert": 0.5, "shuffle_channels": 0.5}
     plain, blurred = (pairs_of(tmp_path, ratio, images, Blurred(4), **settings) for ratio in (0, 9))
     for index in range(1, 10):
-        real, hard = plain[0, index].pair, blurred[0, index].pair
+        real, hard = plain[0, index].sample, blurred[0, index].sample
         assert np.array_equal(real.exemplar, hard.exemplar)
         assert np.array_equal(real.offset, hard.offset)
         changed = np.argwhere((real.search != hard.search).any(axis=2))[:, ::-1] - 63
