@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from lightning.pytorch.utilities.seed import isolate_rng
 
 from sotlab.core import crops
 from sotlab.core.cache import ensure_folder
@@ -41,9 +42,11 @@ class CachedVae:
         self.samples_folder = self.folder / f"samples-{text_digest([repr(recipe.sampling)])[:12]}"
 
     def ensure(self, read: Read, device: torch.device, wait: bool) -> None:
-        ensure_folder(self.folder, lambda draft: self._fit(draft, read, device), wait)
-        if self.folder.exists():
-            ensure_folder(self.samples_folder, lambda to: self._sample(to, read, device), wait)
+        # Whether or not the cache had it, what the run draws afterwards must be the same.
+        with isolate_rng(include_cuda=False):
+            ensure_folder(self.folder, lambda draft: self._fit(draft, read, device), wait)
+            if self.folder.exists():
+                ensure_folder(self.samples_folder, lambda to: self._sample(to, read, device), wait)
 
     @cached_property
     def scores(self) -> dict[str, float | None]:
