@@ -1,4 +1,4 @@
-import yaml
+from hydra import compose, initialize_config_module
 
 from tests.support import NO_WANDB, TINY_RUN, load, read_json, read_table
 
@@ -32,10 +32,9 @@ def test_submitit_requeues_a_job_which_then_resumes(sotlab, tmp_path, monkeypatc
     assert "mean of 2 seeds" in again.out
 
 
-def test_the_slurm_launcher_asks_for_the_trainers_machines(sotlab):
-    shown = sotlab(
-        "hydra/launcher=slurm", "trainer=multi_node", "--cfg", "hydra", "--resolve"
-    ).succeeded()
-    launcher = yaml.safe_load(shown.out)["hydra"]["launcher"]
-    assert launcher["_target_"].endswith("SlurmLauncher")
-    assert (launcher["nodes"], launcher["max_num_timeout"]) == (2, 20)
+def test_the_slurm_launcher_asks_for_the_trainers_machines():
+    with initialize_config_module("sotlab.conf", version_base="1.3"):
+        overrides = ["hydra/launcher=slurm", "trainer=multi_node"]
+        launcher = compose("config", overrides, return_hydra_config=True).hydra.launcher
+    assert launcher._target_.endswith("SlurmLauncher")
+    assert (launcher.nodes, launcher.max_num_timeout) == (2, 20)

@@ -64,10 +64,13 @@ def test_class_folders_with_strays_and_a_class_called_train(tmp_path):
     for name in ("train/a.PNG", "train/._a.png", "bus/more/b.png", "bus/c.png", ".cache/d.png"):
         write_image(tmp_path / "set/train" / name, IMAGES[0])
     (tmp_path / "set/train/bus/Thumbs.db").touch()
+    (tmp_path / "set/train/bus/gone.png").symlink_to("nowhere")
     for root in ("set", "set/train"):
-        found = read_cifar100(tmp_path / root)
+        found = read_class_folders(tmp_path / root)
         assert found.labels.tolist() == [0, 0, 1]
         assert np.array_equal(found.images[0], IMAGES[0])
+    with pytest.raises(SotlabError, match="nor 100 class folders"):
+        read_cifar100(tmp_path / "set")
     with pytest.raises(SotlabError, match="two or more folders"):
         read_class_folders(tmp_path / "set/train/bus")
 

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from sotlab.methods.particle.module import FusionModule
 from tests.conftest import call_main
 from tests.support import (
     NO_REPORT,
@@ -12,6 +13,7 @@ from tests.support import (
     read_json,
     read_log,
     read_table,
+    same_weights,
     write_frames,
 )
 
@@ -40,8 +42,6 @@ def test_one_command_trains_both_networks_a_layer_at_a_time(run):
     assert list(read_log(run, "train/cnn_loss")) == list(read_log(run, "val/success_auc")) == [0, 1]
     for name in ("cnn-filters", "cdbn-filters-1", "cdbn-filters-2", "cdbn-reconstructions"):
         assert (run / f"logs/pictures/{name}-epoch001.png").exists()
-    first, last = (run / f"logs/pictures/cdbn-filters-1-epoch00{epoch}.png" for epoch in "01")
-    assert first.read_bytes() == last.read_bytes()
 
 
 def test_the_report_shows_candidates_confidence_and_stages(run):
@@ -65,9 +65,29 @@ def test_the_checkpoint_alone_gives_the_same_boxes(sotlab, run, tmp_path):
 def test_each_network_can_learn_alone_from_class_folders(sotlab, run, tmp_path, model):
     for name in "ab":
         write_frames(tmp_path / "images" / name, 2)
-    settings = ["experiment=zhong2016", "patches.root=images", f"model={model}", NO_REPORT]
+    settings = ["experiment=zhong2016", "patches=folders", "patches.root=images"]
+    settings += [f"model={model}", NO_REPORT]
     sotlab(*settings, *RUN, f"checkpoint={run}/checkpoints/last.ckpt", "output_dir=o").succeeded()
     assert changed(run, tmp_path / "o") == {model}
+
+
+def test_it_resumes_between_the_layers_to_the_same_weights(sotlab, run, tmp_path, monkeypatch):
+    def stop(module):
+        if module.current_epoch == 1:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(FusionModule, "on_train_epoch_start", stop)
+        assert sotlab(*CPU, NO_REPORT, "output_dir=run").code == 130
+    halfway = load(tmp_path / "run", "last")["state_dict"]
+    sotlab(*CPU, NO_REPORT, "output_dir=run").succeeded()
+    final = load(tmp_path / "run", "last")
+    assert same_weights(final, load(run, "last"))
+    # An RBM's hidden biases start out equal.
+    first, second = (f"network.cdbn.layers.{depth}.filters.bias" for depth in "01")
+    assert [bool(halfway[key].std() > 0) for key in (first, second)] == [True, False]
+    assert torch.equal(final["state_dict"][first], halfway[first])
+    assert final["state_dict"][second].std() > 0
 
 
 def test_it_trains_on_two_ranks(sotlab, tmp_path):

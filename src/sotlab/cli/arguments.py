@@ -19,11 +19,12 @@ def quote_values(arguments: list[str]) -> list[str]:
 
 
 def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
-    """Hydra would hold them against the default tracker. The checkpoint's checks them instead."""
+    """Hydra would hold them against the default parts. The checkpoint's check them instead."""
     keys = {argument.partition("=")[0] for argument in arguments}
-    if "checkpoint" not in keys or "checkpoint=null" in arguments or "tracker" in keys:
+    if "checkpoint" not in keys or "checkpoint=null" in arguments:
         return arguments
-    return [f"++{one}" if one.startswith("tracker.") else one for one in arguments]
+    stored = tuple(f"{group}." for group in ("tracker", "network") if group not in keys)
+    return [f"++{one}" if one.startswith(stored) else one for one in arguments]
 
 
 def _quote_value(argument: str, sweeping: bool) -> str:

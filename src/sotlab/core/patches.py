@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres, overlaps
+from sotlab.core.compiling import compiled
 from sotlab.core.crops import mean_colour
 from sotlab.core.frames import Image
 
@@ -74,7 +74,7 @@ def background_boxes(
     return np.asarray(boxes[np.argsort(faults, kind="stable")[:count]])
 
 
-@njit(cache=True)
+@compiled()
 def _warp(image: Image, corners: Floats, steps: Floats) -> Image:
     """Bilinear, in fixed point. `steps` are each patch's moves for a pixel right and one down."""
     height, width, _ = image.shape

@@ -11,7 +11,7 @@ import numpy as np
 
 from sotlab.core.errors import SotlabError, require
 from sotlab.datasets.classes import LabelledImages, read_class_folders
-from sotlab.datasets.folders import child
+from sotlab.datasets.folders import child, children, existing_folder
 
 _FILES = ("train.bin", "train")
 _VERSIONS = ("cifar-100-binary", "cifar-100-python")
@@ -24,7 +24,7 @@ def read_cifar100(root: str | Path) -> LabelledImages:
     """Or a copy of it as class folders."""
     path = _find(Path(str(root)).expanduser())
     if path is None:
-        return read_class_folders(root)
+        return _from_folders(root)
     try:
         name, content = _unpacked(path)
         pixels, labels = _from_records(content) if name.endswith(".bin") else _from_pickle(content)
@@ -38,6 +38,17 @@ def read_cifar100(root: str | Path) -> LabelledImages:
         ) from error
     classes = np.unique(labels, return_inverse=True)[1]
     return LabelledImages(images, classes, hashlib.sha256(content).hexdigest())
+
+
+def _from_folders(root: str | Path) -> LabelledImages:
+    folder = existing_folder(root, "patches.root")
+    places = filter(Path.is_dir, (folder, child(folder, "train")))
+    require(
+        any(sum(map(Path.is_dir, children(place).values())) == 100 for place in places),
+        f"patches.root={root} has neither cifar-100-python nor cifar-100-binary, packed or not, "
+        "nor 100 class folders. For other images, use patches=folders.",
+    )
+    return read_class_folders(root)
 
 
 def _find(root: Path) -> Path | None:

@@ -13,6 +13,7 @@ from sotlab.core.frames import IMAGE_SUFFIXES, Image, read_frame
 from sotlab.datasets.folders import child, existing_folder, visible
 
 _SUFFIXES = (*IMAGE_SUFFIXES, ".webp", ".tif", ".tiff")
+_SPLITS = {"train", "val", "valid", "validation", "test"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,10 @@ def read_class_folders(root: str | Path) -> LabelledImages:
         f"patches.root={root} needs two or more folders of images, one for each class. "
         "For CIFAR-100 as it is distributed, use patches=cifar100.",
     )
+    require(
+        not {Path(files[0]).parts[0].lower() for files in classes} <= _SPLITS,
+        f"patches.root={root} has splits, but no folder for each class in its train folder.",
+    )
     names = [name for files in classes for name in files]
     labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
     fingerprint = text_digest(f"{name} {os.path.getsize(folder / name)}" for name in names)
@@ -79,4 +84,4 @@ def _images_under(root: Path, name: str) -> list[str]:
             for one in files
             if visible(one) and one.lower().endswith(_SUFFIXES)
         ]
-    return sorted(found)
+    return sorted(one for one in found if os.path.isfile(root / one))

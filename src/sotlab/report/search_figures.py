@@ -62,10 +62,14 @@ def stage_table(name: str, comparison: Comparison) -> Table | None:
             stages = np.concatenate([one.stages[1:] for one in runs])
             rules = comparison.benchmark.rules
             measures = (frame_measures(one.boxes, one.run.sequence.boxes, rules) for one in runs)
-            overlaps = np.nan_to_num(np.concatenate([one.overlap[1:] for one in measures]))
+            overlaps = np.concatenate([one.overlap[1:] for one in measures])
             for stage in dict.fromkeys(stages.tolist()):
                 decided = stages == stage
-                share, overlap = Number(decided.mean()), Number(overlaps[decided].mean())
+                known = overlaps[decided & ~np.isnan(overlaps)]
+                share, overlap = (
+                    Number(decided.mean()),
+                    Number(known.mean() if len(known) else None),
+                )
                 rows.append([entry.name, stage, Number(decided.sum(), digits=0), share, overlap])
     caption = f"Which stage decided the frames of all runs and seeds. {comparison.title}."
     header = ["Tracker", "Stage", "Frames", "Share", "Mean overlap"]

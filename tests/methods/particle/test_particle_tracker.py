@@ -1,4 +1,4 @@
-import tracemalloc
+import gc
 
 import numpy as np
 import pytest
@@ -93,15 +93,26 @@ def test_awkward_videos_give_usable_boxes(frames, box, threshold):
     assert touches_frame(follow(tracker, frames, box), (160.1, 120.1)).all()
 
 
-def test_memory_does_not_grow_with_the_frames():
-    tracker, frame, sizes = make(particles=20, negatives=20, threshold=0), scene(40), []
-    tracker.init(frame, BOX)
-    tracemalloc.start()
-    for _ in range(100):
-        tracker.update(frame)
-        sizes.append(tracemalloc.get_traced_memory()[0])
-    tracemalloc.stop()
-    assert min(sizes[-20:]) - min(sizes[20:40]) < 60 * 32 * 32 * 3
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_nothing_piles_up_with_the_frames(threshold):
+    def held():
+        gc.collect()
+        tensors = sum(one.numel() for one in gc.get_objects() if type(one) is torch.Tensor)
+        return tensors, len(tracker._state.samples.recent), len(tracker._state.particles.boxes)
+
+    tracker = make(particles=20, negatives=20, threshold=threshold, fallback_steps=1)
+    follow(tracker, [scene(40)] * 8)
+    before = held()
+    for _ in range(20):
+        tracker.update(scene(40))
+    assert held() == before
+
+
+def test_it_learns_under_inference_mode():
+    tracker, frames = make(first_steps=5), [scene(40), scene(42)]
+    with torch.inference_mode():
+        boxes = follow(tracker, frames)
+    assert np.array_equal(boxes, follow(tracker, frames))
 
 
 def test_it_needs_its_own_kind_of_checkpoint(trained):

@@ -1,9 +1,9 @@
 """Hierarchical grouping of regions (Uijlings et al., 2013, algorithm 1), compiled."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from sotlab.core.compiling import compiled
 from sotlab.core.frames import Image
 from sotlab.methods.particle.segmentation import Labels
 
@@ -18,7 +18,7 @@ _COLUMNS = _COLOUR_COLUMNS + 3 * _DIRECTIONS * _TEXTURE_BINS
 _SLOPE_STEP = 6.0
 
 
-@njit(cache=True)
+@compiled()
 def group(labels: Labels, colours: Image, smooth: Table) -> NDArray[np.int32]:
     """(2n - 1, 4) left, top, right and bottom: of the n regions, and of each merger in turn."""
     histograms, sizes, bounds = describe(labels, colours, smooth)
@@ -54,7 +54,7 @@ def group(labels: Labels, colours: Image, smooth: Table) -> NDArray[np.int32]:
     return found
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def similarity(
     histograms: Table, sizes: Table, bounds: Labels, area: int, first: int, second: int
 ) -> float:
@@ -69,7 +69,7 @@ def similarity(
     return float(shared + (1 - joint / area) + (1 - (width * height - joint) / area))
 
 
-@njit(cache=True)
+@compiled()
 def describe(labels: Labels, colours: Image, smooth: Table) -> tuple[Table, Table, Labels]:
     """Each region's colour and texture histograms, which each sum to 1, its size and its bounds."""
     height, width = labels.shape
@@ -103,7 +103,7 @@ def describe(labels: Labels, colours: Image, smooth: Table) -> tuple[Table, Tabl
     return histograms, sizes, bounds
 
 
-@njit(cache=True)
+@compiled()
 def neighbours(labels: Labels) -> NDArray[np.int64]:
     """(pairs, 2): regions that touch, each pair once."""
     height, width = labels.shape

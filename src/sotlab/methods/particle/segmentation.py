@@ -1,8 +1,9 @@
 """Graph-based segmentation (Felzenszwalb and Huttenlocher, 2004), compiled."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from sotlab.core.compiling import compiled
 
 Labels = NDArray[np.int32]
 
@@ -10,7 +11,7 @@ Labels = NDArray[np.int32]
 _STEPS = 16
 
 
-@njit(cache=True)
+@compiled()
 def segment(image: NDArray[np.float32], scale: float, min_size: int) -> Labels:
     """(H, W) labels from 0, for an (H, W, C) image in grey levels.
 
@@ -47,7 +48,7 @@ def segment(image: NDArray[np.float32], scale: float, min_size: int) -> Labels:
     return labels.reshape(height, width)
 
 
-@njit(cache=True)
+@compiled()
 def _sorted_edges(image: NDArray[np.float32]) -> tuple[Labels, NDArray[np.float32]]:
     """Edge 2p goes right from pixel p, and edge 2p + 1 down. The weakest come first."""
     height, width, channels = image.shape
@@ -75,13 +76,13 @@ def _sorted_edges(image: NDArray[np.float32]) -> tuple[Labels, NDArray[np.float3
     return edges, weights
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _roots(parent: Labels, edge: int, width: int) -> tuple[int, int]:
     pixel = edge >> 1
     return _root(parent, pixel), _root(parent, pixel + (width if edge & 1 else 1))
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _root(parent: Labels, pixel: int) -> int:
     while parent[pixel] != pixel:
         parent[pixel] = parent[parent[pixel]]
@@ -89,7 +90,7 @@ def _root(parent: Labels, pixel: int) -> int:
     return pixel
 
 
-@njit(cache=True, inline="always")
+@compiled(inline="always")
 def _join(parent: Labels, size: Labels, first: int, second: int) -> int:
     if size[first] < size[second]:
         first, second = second, first

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat
 from scipy.special import softmax
 
 from sotlab.core.boxes import Floats, box_around, centres, overlaps
@@ -62,7 +62,7 @@ class ParticleTracker(BatchTracker[Target]):
         pretrained: bool = True,
         particles: Count = 600,
         threshold: Share = 0.9,
-        motion: PositiveFloat = 0.4,
+        motion: Annotated[float, Field(gt=0, le=10)] = 0.4,
         scale_motion: Annotated[float, Field(ge=0, le=1)] = 0.02,
         distance_penalty: NonNegativeFloat = 0.4,
         averaged: Count = 10,
@@ -72,8 +72,8 @@ class ParticleTracker(BatchTracker[Target]):
         negative_overlap: Share = 0.5,
         first_frame_weight: Share = 0.5,
         whole_network: bool = False,
-        rate: PositiveFloat = 0.01,
-        decay: NonNegativeFloat = 0.001,
+        rate: Annotated[float, Field(gt=0, le=1)] = 0.01,
+        decay: Share = 0.001,
         first_steps: Steps = 60,
         steps: Steps = 3,
         fallback_steps: Steps = 15,
@@ -98,6 +98,7 @@ class ParticleTracker(BatchTracker[Target]):
         blank = np.zeros((2, 2, 3), np.uint8)
         crop_boxes(blank, selective_search(blank), self.context)
 
+    @torch.inference_mode(False)  # It learns, even where its caller does not.
     def start(self, image: Image, box: Floats) -> Target:
         rng = np.random.default_rng(torch.initial_seed() if self.seed is None else self.seed)
         variants = boxes_around(box, _FIRST_VARIANTS, _VARIANT_SHIFT * box[2:], _VARIANT_SCALE, rng)
@@ -110,6 +111,7 @@ class ParticleTracker(BatchTracker[Target]):
             models[name].train(samples, self.first_steps)
         return Target(box, box[2:], rng, ParticleFilter(box, self.particles, rng), samples, models)
 
+    @torch.inference_mode(False)
     def advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
         return [self._advance(*pair) for pair in zip(states, images, strict=True)]
 
