@@ -18,7 +18,7 @@ _NEARBY_MIN_SIZE = 20
 
 
 def selective_search(
-    image: Image, scale: float = 200.0, min_size: int = 100, sigma: float = 0.8
+    image: Image, scale: float = 100.0, min_size: int = 100, sigma: float = 0.8
 ) -> Floats:
     """(n, 4) distinct boxes, from regions in HSV merged by colour, texture, size and fill."""
     colours = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), np.uint8)
