@@ -15,7 +15,7 @@ from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
 from sotlab.core.ranks import Ranks
 from sotlab.core.signals import dying_at_once
-from sotlab.tasks.cluster import Start, find_start
+from sotlab.tasks.cluster import find_start
 from sotlab.tasks.gpu_slots import reserve_gpus
 from sotlab.tasks.hardware import Hardware, find_hardware, prepare_process
 from sotlab.tasks.job import Job
@@ -29,12 +29,14 @@ _PATIENCE = timedelta(days=14)
 def on_each_rank(job: Job, work: Work) -> None:
     with hardware_of(job) as hardware:
         devices, nodes = len(hardware.devices), hardware.nodes
-        # Several processes may share the jobs of a sweep, each doing its own alone.
-        start = Start(range(1), None) if devices * nodes == 1 and job.sweep else None
-        start = start or find_start(devices, nodes)
         if devices * nodes == 1:
+            # Several processes may share the jobs of a sweep, but not a single run of one rank.
+            if job.sweep is None:
+                find_start(devices, nodes)
             work(job, hardware)
-        elif start.rendezvous is None:
+            return
+        start = find_start(devices, nodes)
+        if start.rendezvous is None:
             # A file, since parallel jobs would race for a free port.
             with tempfile.TemporaryDirectory(prefix="sotlab-") as scratch:
                 _launch(job, hardware, work, start.ranks, f"file://{scratch}/rendezvous")

@@ -52,11 +52,10 @@ def unless_done(
 
 
 def _find_twin(places: list[Path], identity: Settings, swept: Settings) -> Path | None:
+    wanted = anywhere(identity, swept)
     for folder in (run for place in places for run in find_runs(place) if is_finished(run)):
         with suppress(SotlabError):  # A damaged run is no twin.
-            if anywhere(read_record(folder).get("identity", {}), swept) == anywhere(
-                identity, swept
-            ):
+            if anywhere(read_record(folder).get("identity", {}), swept) == wanted:
                 return folder
     return None
 

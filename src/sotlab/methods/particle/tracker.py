@@ -145,7 +145,7 @@ class ParticleTracker(BatchTracker[Target]):
 
     def _candidates(self, target: Target, image: Image) -> tuple[Floats, Floats]:
         shift, cloud = self._shift(target), target.particles
-        particles = proposals = np.empty((0, 4))
+        proposals = np.empty((0, 4))
         if self.candidates != "particles":
             proposals = proposals_near(image, target.box, _REACH * shift, _PLAUSIBLE_SIDES)
             proposals = _bounded(proposals, target, image)
