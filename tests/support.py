@@ -188,3 +188,9 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.texts.append(data.strip())
+
+
+def shift_matrix(sample):
+    """Row u is the (channels, rows, columns) sample, moved so that cell u comes first."""
+    cells = np.ndindex(sample.shape[1:])
+    return np.array([np.roll(sample, (-y, -x), axis=(1, 2)).ravel() for y, x in cells], float)

@@ -7,3 +7,4 @@ upsampling: 16
 window_weight: 0.176 # Of the Hann window that favours small moves.
 min_zoom: 0.2 # Bounds on the size, relative to the first box.
 max_zoom: 5.0
+template_rate: 0.0 # Each frame's share of the template. Above 0, a frame costs one more crop.

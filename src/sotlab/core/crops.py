@@ -15,7 +15,7 @@ _MEAN_COLOUR_STEP = 8
 
 @dataclass(frozen=True)
 class Window:
-    """A region of a frame that becomes a square crop."""
+    """A region of a frame that becomes a crop."""
 
     centre: Floats
     size: Floats
@@ -23,7 +23,7 @@ class Window:
     angle: float = 0.0
     """Radians."""
 
-    def axes(self, side: int) -> Floats:
+    def axes(self, side: int | Floats) -> Floats:
         """(2, 2): as columns, the frame displacements of one crop pixel right and one down."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.asarray(np.array([[cos, -sin], [sin, cos]]) * self.size / side)
@@ -42,21 +42,30 @@ def mean_colour(image: Image) -> cv2.typing.Scalar:
     return cv2.mean(image[::_MEAN_COLOUR_STEP, ::_MEAN_COLOUR_STEP])
 
 
-def crop(image: Image, window: Window, side: int) -> Image:
-    """Warp a window to (side, side, 3). What lies outside the frame takes its mean colour."""
+def crop(
+    image: Image, window: Window, size: int | tuple[int, int], repeat_border: bool = False
+) -> Image:
+    """Warp a window to a square of a side, or to a (width, height).
+
+    What lies outside the frame takes its mean colour, or repeats its border.
+    """
+    sides = np.array((size, size) if isinstance(size, int) else size)
     # Bilinear sampling aliases when it shrinks, so large windows are sampled finer and averaged.
-    oversampling = min(max(round(np.abs(window.size).max() / side), 1), _MAX_OVERSAMPLING)
-    fine_side = side * oversampling
-    axes = window.axes(fine_side)
+    oversampling = min(max(round((np.abs(window.size) / sides).max()), 1), _MAX_OVERSAMPLING)
+    fine_sides = sides * oversampling
+    axes = window.axes(fine_sides)
     # OpenCV puts pixel centres on whole numbers; ours lie half a pixel further.
-    origin = window.centre - 0.5 - axes.sum(axis=1) * (fine_side - 1) / 2
+    origin = window.centre - 0.5 - axes @ (fine_sides - 1) / 2
+    reach = np.abs(axes) @ fine_sides / 2 + 1
+    inside = (reach <= window.centre).all() and (window.centre + reach <= image.shape[1::-1]).all()
     patch = cv2.warpAffine(
         image,
         np.column_stack([axes, origin]),
-        (fine_side, fine_side),
+        fine_sides.tolist(),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderValue=mean_colour(image),
+        borderMode=cv2.BORDER_REPLICATE if repeat_border else cv2.BORDER_CONSTANT,
+        borderValue=0 if inside or repeat_border else mean_colour(image),
     )
     if oversampling > 1:
-        patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
+        patch = cv2.resize(patch, sides.tolist(), interpolation=cv2.INTER_AREA)
     return np.asarray(patch, dtype=np.uint8)

@@ -13,7 +13,13 @@ class PairGeometry(NamedTuple):
     exemplar_size: int
     search_size: int
     context: float
-    """The margin around the target, as a share of its width plus height."""
+    """What the exemplar shows around the target, as a share of its width plus height."""
+    margin: int = 0
+    """Further pixels on each side of the exemplar's crop, for a network that learns from them."""
+
+    @property
+    def exemplar_crop(self) -> int:
+        return self.exemplar_size + 2 * self.margin
 
     def window(self, box: Floats, crop_size: int) -> Window:
         """The window of a crop that shows the box at the exemplar's scale."""

@@ -73,7 +73,7 @@ class PairDataset(Draws[Pair]):
         source: Source | None,
         rng: np.random.Generator,
     ) -> Pair:
-        exemplar_size, search_size, _ = self.geometry
+        exemplar_size, search_size = self.geometry.exemplar_crop, self.geometry.search_size
         image, box = self.read(track.path(second)), track.boxes[second]
         exemplar_window, search_window = self._windows(track.boxes[first], box, rng)
         exemplar = crop(self.read(track.path(first)), exemplar_window, exemplar_size)
@@ -89,7 +89,7 @@ class PairDataset(Draws[Pair]):
         return Pair(exemplar, search, search_window.offset_of(centres(box), search_size))
 
     def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
-        exemplar_size, search_size, _ = self.geometry
+        exemplar_size, search_size = self.geometry.exemplar_crop, self.geometry.search_size
         image = self.read(track.path(index))
         cutout = Cutout(image, track.boxes[index], self._scenery(track, rng), rng)
         exemplar_window, search_window = self._windows(cutout.box, cutout.box, rng)
@@ -104,7 +104,7 @@ class PairDataset(Draws[Pair]):
         self, exemplar_box: Floats, search_box: Floats, rng: np.random.Generator
     ) -> tuple[Window, Window]:
         return self.augmentation.move(
-            self.geometry.window(exemplar_box, self.geometry.exemplar_size),
+            self.geometry.window(exemplar_box, self.geometry.exemplar_crop),
             self.geometry.window(search_box, self.geometry.search_size),
             self.geometry.search_size,
             rng,

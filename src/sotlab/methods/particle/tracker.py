@@ -12,6 +12,7 @@ from scipy.special import softmax
 from sotlab.core.boxes import Floats, box_around, centres, overlaps
 from sotlab.core.frames import Image
 from sotlab.core.patches import background_boxes, boxes_around, crop_boxes
+from sotlab.core.scales import ZOOM_LIMITS
 from sotlab.core.settings import Seed, Share, checked
 from sotlab.core.tracker import BatchTracker, Estimate, Search
 from sotlab.methods.particle.cascade import LOST, Decision, decide
@@ -25,7 +26,6 @@ Count = Annotated[int, Field(ge=1, le=20_000)]
 Steps = Annotated[int, Field(ge=0, le=10_000)]
 
 _FIRST_VARIANTS = 32
-_ZOOM_LIMITS = (0.2, 5.0)
 _MAX_SPREAD = 4.0
 _REACH = 3.0
 _SAME_OBJECT = 0.5
@@ -131,6 +131,7 @@ class ParticleTracker(BatchTracker[Target]):
             self.fallback_steps,
         )
         if decision.stage == LOST:
+            target.box = _bounded(target.box[None], target, image)[0]
             target.particles.restart(target.box)
             target.velocity = np.zeros(2)
             target.spread = min(target.spread * _WIDENING, _MAX_SPREAD)
@@ -182,5 +183,5 @@ class ParticleTracker(BatchTracker[Target]):
 
 
 def _bounded(boxes: Floats, target: Target, image: Image) -> Floats:
-    sizes = np.clip(boxes[:, 2:], *np.outer(_ZOOM_LIMITS, target.first_size))
+    sizes = np.clip(boxes[:, 2:], *np.outer(ZOOM_LIMITS, target.first_size))
     return box_around(np.clip(centres(boxes), 0, image.shape[1::-1]), sizes)

@@ -39,6 +39,22 @@ class AlexNet(nn.Module):
         return features
 
 
+class Conv2(nn.Module):
+    """CFNet-conv2: AlexNet's first two layers at stride 4, with 32 channels out."""
+
+    stride = 4
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *_block(3, 96, kernel=11, stride=2, pool=True), *_block(96, 32, kernel=5, groups=2)
+        )
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        features: Tensor = self.layers(pixels)
+        return features
+
+
 class Slim(nn.Module):
     """For CPUs: AlexNet's 6x6 and 22x22 cells, from crops of half the size."""
 

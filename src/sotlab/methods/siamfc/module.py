@@ -38,9 +38,7 @@ class SiamFCModule(TrackingModule):
         self.warmup_epochs = getattr(loss, "warmup_epochs", 0)
         self.warmup_loss = LogisticLoss(getattr(loss, "hard_negatives", None))
         self.positive_radius = positive_radius
-        self.geometry = PairGeometry(
-            network.exemplar_size, search_size or network.search_size, network.context
-        )
+        self.geometry = network.geometry._replace(search_size=search_size or network.search_size)
         require(
             self.geometry.search_size <= network.search_size,
             f"model.search_size={search_size} exceeds network.search_size={network.search_size}, "
@@ -54,8 +52,9 @@ class SiamFCModule(TrackingModule):
         )
 
     def training_step(self, batch: PairBatch) -> Tensor:
-        exemplars, searches = map(self.network.embed, (batch.exemplars, batch.searches))
-        scores = self.network.score(exemplars, searches)
+        templates = self.network.template(batch.exemplars)
+        searches = self.network.embed(batch.searches)
+        scores = self.network.score(templates, searches)
         positive = self.labels(batch, scores)
         criterion = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
         loss: Tensor = criterion(scores, positive)
@@ -69,7 +68,7 @@ class SiamFCModule(TrackingModule):
             }
             if len(scores) > 1:
                 # Hits with another pair's exemplar mean that the network finds what stands out.
-                mismatched = self.network.score(exemplars.roll(1, dims=0), searches)
+                mismatched = self.network.score(templates.roll(1, dims=0), searches)
                 health["train/hits_wrong_exemplar"] = _hit_rate(mismatched, positive)
         self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores), sync_dist=True)
         return loss

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import fold
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.pairs import PairGeometry
 from sotlab.core.runtime import evaluating
 from sotlab.core.settings import checked
 
@@ -19,6 +20,8 @@ class SiamFC(nn.Module):
 
     The backbone maps (B, 3, H, W) RGB in 0-255 to features, and has an integer `stride`.
     """
+
+    margin = 0
 
     @checked
     def __init__(
@@ -42,6 +45,16 @@ class SiamFC(nn.Module):
         self.bias = nn.Parameter(torch.zeros(()))
         self._check_geometry()
 
+    @property
+    def geometry(self) -> PairGeometry:
+        return PairGeometry(self.exemplar_size, self.search_size, self.context, self.margin)
+
+    @torch.no_grad()
+    def feature_cells(self, side: int) -> int:
+        """The side of a crop's embedding."""
+        with evaluating(self):
+            return self.embed(torch.zeros(1, side, side, 3)).shape[-1]
+
     def map_cells(self, search_size: int) -> int:
         """The side of the score map. Its middle stands for the search crop's centre."""
         cells, rest = divmod(search_size - self.exemplar_size, self.stride)
@@ -57,23 +70,26 @@ class SiamFC(nn.Module):
         features: Tensor = self.backbone(crops.permute(0, 3, 1, 2).float())
         return features
 
-    def score(self, exemplars: Tensor, searches: Tensor) -> Tensor:
-        """Eq. 2: (B, cells, cells) scores from pairs of embeddings, always in float32."""
+    def template(self, exemplars: Tensor) -> Tensor:
+        """What is slid over a search crop's embedding, from uint8 exemplar crops."""
+        return self.embed(exemplars)
+
+    def score(self, templates: Tensor, searches: Tensor) -> Tensor:
+        """Eq. 2: (B, cells, cells) scores from templates and embeddings, always in float32."""
         with torch.autocast(searches.device.type, enabled=False):
-            correlation = cross_correlate(exemplars.float(), searches.float())
+            correlation = cross_correlate(templates.float(), searches.float())
             return self.score_scale * correlation + self.bias
 
     def forward(self, exemplars: Tensor, searches: Tensor) -> Tensor:
-        return self.score(self.embed(exemplars), self.embed(searches))
+        return self.score(self.template(exemplars), self.embed(searches))
 
-    @torch.no_grad()
     def _check_geometry(self) -> None:
         """A wrongly declared stride would scale every label and every move, unnoticed."""
         expected = self.map_cells(self.search_size)
-        crops = [torch.zeros(1, side, side, 3) for side in (self.exemplar_size, self.search_size)]
         try:
-            with evaluating(self):
-                cells = self(*crops).shape[-1]
+            cells = (
+                self.feature_cells(self.search_size) - self.feature_cells(self.exemplar_size) + 1
+            )
         except RuntimeError as error:
             raise SotlabError(
                 f"The backbone cannot embed crops of network.exemplar_size={self.exemplar_size}. "

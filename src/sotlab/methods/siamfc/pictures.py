@@ -19,7 +19,7 @@ def draw_pairs(batch: PairBatch) -> Image:
     zoom = _TILE / searches.shape[1]
     columns = []
     for exemplar, search, offset in zip(exemplars, searches, offsets, strict=True):
-        side = round(len(exemplar) * zoom)
+        side = min(round(len(exemplar) * zoom), _TILE)
         left = (_TILE - side) // 2
         top = np.full((side + _GAP, _TILE, 3), 255, dtype=np.uint8)
         top[:side, left : left + side] = cv2.resize(exemplar, (side, side))

@@ -1,4 +1,4 @@
-"""Tracking with a fixed template and a search over a few scales."""
+"""Tracking with a template, fixed or rolling, and a search over a few scales."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,8 +10,8 @@ from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.crops import Window, context_side, crop
-from sotlab.core.errors import require
 from sotlab.core.frames import Image
+from sotlab.core.scales import ScaleCount, ScaleStep, scale_factors
 from sotlab.core.settings import Share, checked
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.siamfc.network import SiamFC
@@ -21,7 +21,7 @@ from sotlab.methods.siamfc.peaks import PeakFinder
 @dataclass
 class Target:
     template: Tensor
-    """(1, C, k, k): the first frame's exemplar, embedded."""
+    """(1, C, k, k): from the first frame's exemplar, and from later ones if it rolls."""
     centre: Floats
     first_size: Floats
     first_prominence: float = 1.0
@@ -38,32 +38,28 @@ class SiamFCTracker(BatchTracker[Target]):
     def __init__(
         self,
         network: SiamFC,
-        scales: Annotated[int, Field(ge=1, le=33)] = 3,
-        scale_step: Annotated[float, Field(ge=1, le=2)] = 1.0375,
+        scales: ScaleCount = 3,
+        scale_step: ScaleStep = 1.0375,
         scale_penalty: Share = 0.9745,
         scale_damping: Share = 0.59,
         upsampling: Annotated[int, Field(ge=1, le=64)] = 16,
         window_weight: Share = 0.176,
         min_zoom: Annotated[float, Field(gt=0, le=1)] = 0.2,
         max_zoom: Annotated[float, Field(ge=1)] = 5.0,
+        template_rate: Share = 0.0,
     ) -> None:
-        require(
-            scales % 2 == 1, f"tracker.scales={scales} must be odd, to include the present one."
-        )
         self.network = network
         self.device = network.bias.device
-        # The present scale comes first, where the peak finder expects it.
-        self.zooms = scale_step ** np.array(sorted(np.arange(scales) - scales // 2, key=abs))
+        self.zooms = scale_factors(scales, scale_step)
         self.scale_damping = scale_damping
+        self.template_rate = template_rate
         self.zoom_limits = (min_zoom, max_zoom)
         cells = network.map_cells(network.search_size)
         self.find_peaks = PeakFinder(cells, upsampling, window_weight, scale_penalty, self.device)
 
     @torch.inference_mode()
     def start(self, image: Image, box: Floats) -> Target:
-        side = context_side(box[2:], self.network.context)
-        exemplar = crop(image, Window(centres(box), np.full(2, side)), self.network.exemplar_size)
-        target = Target(self._embed([exemplar]), centres(box), box[2:])
+        target = Target(self._templates([box], [image]), centres(box), box[2:])
         target.first_prominence = self.find_peaks(self.responses([target], [image]))[0].prominence
         return target
 
@@ -84,6 +80,10 @@ class SiamFCTracker(BatchTracker[Target]):
             confidence = min(peak.prominence / max(target.first_prominence, 1e-6), 1.0)
             box = box_around(target.centre, target.first_size * target.zoom)
             estimates.append(Estimate(box, confidence))
+        if self.template_rate:
+            fresh = self._templates([estimate.box for estimate in estimates], images)
+            for target, template in zip(states, fresh, strict=True):
+                target.template = target.template.lerp(template, self.template_rate)
         return estimates
 
     def response_of(self, state: Target) -> Response | None:
@@ -102,7 +102,7 @@ class SiamFCTracker(BatchTracker[Target]):
             for side in size * self._pixel_size(target) * self.zooms
         ]
         templates = torch.cat([target.template for target in targets for _ in self.zooms])
-        scores = self.network.score(templates, self._embed(searches))
+        scores = self.network.score(templates, self.network.embed(self._batch(searches)))
         return scores.view(len(targets), len(self.zooms), *scores.shape[1:])
 
     def _pixel_size(self, target: Target) -> float:
@@ -110,5 +110,13 @@ class SiamFCTracker(BatchTracker[Target]):
         side = context_side(target.first_size * target.zoom, self.network.context)
         return side / self.network.exemplar_size
 
-    def _embed(self, crops: list[Image]) -> Tensor:
-        return self.network.embed(torch.from_numpy(np.stack(crops)).to(self.device))
+    def _templates(self, boxes: list[Floats], images: list[Image]) -> Tensor:
+        geometry = self.network.geometry
+        exemplars = [
+            crop(image, geometry.window(box, geometry.exemplar_crop), geometry.exemplar_crop)
+            for box, image in zip(boxes, images, strict=True)
+        ]
+        return self.network.template(self._batch(exemplars))
+
+    def _batch(self, crops: list[Image]) -> Tensor:
+        return torch.from_numpy(np.stack(crops)).to(self.device)

@@ -1,0 +1,1 @@
+_target_: sotlab.methods.siamfc.backbones.Conv2

@@ -1,0 +1,12 @@
+# @package _global_
+# CFNet in minutes on two cores: siamfc_cpu's recipe, with the filter and a rolling template.
+defaults:
+  - siamfc_cpu
+  - override /network: cfnet
+  - override /tracker: cfnet
+  - _self_
+
+network:
+  score_scale: 10.0
+  margin: 16
+  label_sigma: 1.0

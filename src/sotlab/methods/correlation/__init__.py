@@ -1,0 +1,1 @@
+"""Correlation filters: the parts that they share, KCF and SRDCF."""

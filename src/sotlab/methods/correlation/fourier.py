@@ -1,0 +1,46 @@
+"""Windows, labels and transforms on a periodic grid of (rows, columns) cells."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+Maps = NDArray[np.float32]
+"""(..., rows, columns)."""
+Spectra = NDArray[np.complex64]
+"""(..., rows, columns // 2 + 1): the half that a real map's transform needs."""
+Shape = tuple[int, int]
+
+
+def transform(maps: Maps) -> Spectra:
+    spectra: Spectra = fft.rfft2(maps)
+    return spectra
+
+
+def restore(spectra: Spectra, shape: Shape) -> Maps:
+    maps: Maps = fft.irfft2(spectra, shape)
+    return maps
+
+
+def inner(first: Spectra, second: Spectra, shape: Shape) -> float:
+    """The sum of the products of the maps behind two spectra, by Parseval's theorem."""
+    # The first column, and the last of an even width, have no mirror image in the other half.
+    single = [0] if shape[1] % 2 else [0, -1]
+    total = 2 * np.vdot(first, second) - np.vdot(first[..., single], second[..., single])
+    return float(total.real) / (shape[0] * shape[1])
+
+
+def shifts(cells: int) -> NDArray[np.float64]:
+    """The move that each cell of a response stands for: 0, 1, 2, ..., -2, -1."""
+    return np.asarray(fft.fftfreq(cells, 1 / cells))
+
+
+def hann_window(shape: Shape) -> Maps:
+    """Fades a sample out towards its edges, where its cyclic shifts would show a seam."""
+    rows, columns = (np.hanning(cells + 2)[1:-1] for cells in shape)
+    return np.outer(rows, columns).astype(np.float32)
+
+
+def gaussian_labels(shape: Shape, sigma: float) -> Maps:
+    """The response that a filter should give to its own sample: 1 for no move. Sigma in cells."""
+    rows, columns = (np.exp(-0.5 * (shifts(cells) / sigma) ** 2) for cells in shape)
+    return np.outer(rows, columns).astype(np.float32)

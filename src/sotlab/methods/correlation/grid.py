@@ -1,0 +1,43 @@
+"""The cells on which a filter sees a frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sotlab.core.boxes import Floats, box_around
+from sotlab.core.crops import Window, crop
+from sotlab.core.frames import Image
+from sotlab.core.tracker import Response
+from sotlab.methods.correlation.fourier import Maps, Shape, Spectra, hann_window, transform
+from sotlab.methods.correlation.hog import CELL, hog
+
+
+@dataclass(frozen=True)
+class Grid:
+    shape: Shape
+    cell: float
+    """A cell's side in frame pixels, at the target's first size."""
+
+    @cached_property
+    def window(self) -> Maps:
+        return hann_window(self.shape)
+
+    def extent(self, zoom: float) -> Floats:
+        """Width and height in frame pixels."""
+        return np.array(self.shape[::-1], np.float64) * (self.cell * zoom)
+
+    def patch(self, image: Image, centre: Floats, zoom: float = 1.0) -> Image:
+        size = (self.shape[1] * CELL, self.shape[0] * CELL)
+        # A filling colour would draw an edge along the frame's border.
+        return crop(image, Window(centre, self.extent(zoom)), size, repeat_border=True)
+
+    def sample(self, image: Image, centre: Floats, zoom: float = 1.0) -> Spectra:
+        """(31, ...): the windowed HOG around a point."""
+        return transform(hog(self.patch(image, centre, zoom)) * self.window)
+
+    def placed(self, response: Maps, centre: Floats, zoom: float = 1.0) -> Response:
+        """A response to a sample at `centre`, with no move in its middle."""
+        off_centre = (np.array(self.shape[::-1]) + 1) % 2 * self.cell * zoom / 2
+        region = box_around(centre - off_centre, self.extent(zoom))
+        return Response(np.fft.fftshift(response).astype(np.float64), region)

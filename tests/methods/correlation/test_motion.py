@@ -1,0 +1,39 @@
+import cv2
+import numpy as np
+import pytest
+
+from sotlab.core.boxes import box_around, centres
+from sotlab.methods.correlation.kcf import KCFTracker
+from sotlab.methods.correlation.srdcf import SRDCFTracker
+from tests.support import smooth_noise
+
+SCENE, CENTRE = smooth_noise(size=(240, 320), sigma=3), np.array([160.0, 120.0])
+
+
+def moved(shift=(0, 0), zoom=1.0):
+    matrix = np.column_stack([zoom * np.eye(2), (1 - zoom) * (CENTRE - 0.5) + shift])
+    return cv2.warpAffine(SCENE, matrix, (320, 240), borderMode=cv2.BORDER_REFLECT)
+
+
+@pytest.mark.parametrize("tracker", [KCFTracker, SRDCFTracker])
+@pytest.mark.parametrize("size", [(50, 36), (110, 130)])
+def test_a_known_shift_comes_back_within_a_pixel_and_is_the_peak_of_the_shown_map(tracker, size):
+    tracker = tracker()
+    tracker.init(SCENE, box_around(CENTRE, size))
+    box, _ = tracker.update(moved((7, -5)))
+    assert centres(box) == pytest.approx(CENTRE + np.array([7, -5]), abs=1)
+    scores, region = tracker.inspect_response()
+    cell = region[2] / scores.shape[1]
+    shown = region[:2] + cell * (
+        np.array(np.unravel_index(scores.argmax(), scores.shape))[::-1] + 0.5
+    )
+    assert shown == pytest.approx(centres(box), abs=0.51 * cell)
+
+
+@pytest.mark.parametrize("step", [1.015, 1 / 1.015])
+def test_srdcf_follows_a_zoom(step):
+    tracker = SRDCFTracker()
+    tracker.init(SCENE, box_around(CENTRE, (60, 44)))
+    for frame in range(1, 13):
+        box, _ = tracker.update(moved(zoom=step**frame))
+    assert box[2:] == pytest.approx(np.array([60, 44]) * step**12, rel=0.03)
