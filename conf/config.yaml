@@ -17,6 +17,7 @@ defaults:
   - runtime: tuned
   - experiment: demo
   - sweep: null
+  - paper: null
   - override hydra/job_logging: none
 
 seed: 0
@@ -84,5 +85,6 @@ hydra:
         sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
         sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
         sotlab task=report runs=[DIR,DIR]
+        sotlab task=paper paper=zhang2020 data=vid data.root=DIR benchmark=otb benchmark.root=DIR
         sotlab task=check data=vid data.root=DIR
         sotlab -m loss=logistic,triplet augment.ratio=0,1,5 seed=0,1,2

@@ -8,7 +8,10 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
-_PATH_KEY = re.compile(r"\+{0,2}(checkpoint|output_dir|cache_dir|results|source|\w+\.root)")
+_PATH_KEY = re.compile(r"\+{0,2}(output_dir|cache_dir|results|source|\w+\.root|(.+\.)?checkpoint)")
+_METHOD_SETTING = re.compile(
+    r"[+~]*(augment|vae|patches|model|network|backbone|loss|optimizer|schedule|tracker)\b"
+)
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 
@@ -27,12 +30,22 @@ def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
     return [f"++{one}" if one.startswith(stored) else one for one in arguments]
 
 
+def defer_method_settings(arguments: list[str]) -> list[str]:
+    """Hydra would hold them against the default parts. A paper's contenders check them instead."""
+    deferred = list(filter(_METHOD_SETTING.match, arguments))
+    if "task=paper" not in arguments or not deferred:
+        return arguments
+    at = arguments.index("task=paper") + 1
+    packed = f"method_settings=[{','.join(map(_quoted, deferred))}]"
+    return [one for one in (*arguments[:at], packed, *arguments[at:]) if one not in deferred]
+
+
 def _quote_value(argument: str, sweeping: bool) -> str:
     match = _ASSIGNMENT.fullmatch(argument)
     if match is None:
         return argument
     key, value = match.groups()
-    if key in ("runs", "sweep.reuse") and "${" not in value:
+    if key in ("runs", "published", "sweep.reuse") and "${" not in value:
         return f"{key}=[{','.join(map(_quoted_path, _folders(value)))}]"
     if _HYDRA_SYNTAX.fullmatch(value):
         return argument

@@ -22,6 +22,8 @@ _NEEDS_CHOICE = {
     "loss.warmup_epochs": "loss=triplet",
     "results": "task=score",
     "runs": "task=report",
+    "published": "task=paper",
+    "contenders": "task=paper",
     "source": "task=davis",
 }
 _NO_SUBMITIT = 'Install it: pip install ".[submitit]" in sotlab\'s checkout.'

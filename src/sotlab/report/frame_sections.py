@@ -4,17 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.errors import counted
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Comparison, frames_at_hand
-from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP, Failure, find_failures
-from sotlab.evaluation.results import Trajectory, key_frames
-from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
+from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP, Failure
+from sotlab.evaluation.results import key_frames
 from sotlab.report.blocks import Block, Cell, Gallery, Number, Section, Table, Text
+from sotlab.report.cases import Case, box_legend
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import plot_frames
 from sotlab.report.search_figures import (
@@ -24,34 +21,13 @@ from sotlab.report.search_figures import (
     search_tile,
     stage_table,
 )
-from sotlab.report.style import DISTINCT_COLOURS, TRUTH, Pen, short
-from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles, frame_tile, response_tile
+from sotlab.report.style import DISTINCT_COLOURS, Pen, short
+from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles
 
 _OPEN_TARGETS = 3
 _OPEN_TABLE_ROWS = 15
 _MAPPED_TRACKERS = 2
 _PICTURED_FAILURES = 3 * COLUMNS
-
-
-@dataclass(frozen=True, eq=False)
-class _Case:
-    """What each tracker did on one target."""
-
-    target: Sequence
-    """From the run's first frame."""
-    runs: dict[str, Trajectory]
-    measures: dict[str, FrameMeasures]
-
-    @cached_property
-    def failures(self) -> dict[str, list[Failure]]:
-        return {name: find_failures(one.overlap) for name, one in self.measures.items()}
-
-    @property
-    def mean_overlap(self) -> float:
-        return float(np.mean([np.nan_to_num(one.overlap) for one in self.measures.values()]))
-
-    def box(self, tracker: str, at: int) -> Floats:
-        return np.asarray(as_scored(self.runs[tracker].boxes[: at + 1], self.target.boxes)[at])
 
 
 @dataclass(frozen=True)
@@ -63,7 +39,8 @@ class FrameSections:
     max_targets: int
 
     def blocks(self) -> list[Block]:
-        cases = [self._case(target) for target in self.comparison.benchmark.targets]
+        entries, targets = self.comparison.entries, self.comparison.benchmark.targets
+        cases = [Case.of(target, entries, self.pens) for target in targets]
         hardest = sorted(cases, key=lambda case: case.mean_overlap)[: self.max_targets]
         sections = [
             self._target_section(case, folded=rank >= _OPEN_TARGETS)
@@ -81,16 +58,7 @@ class FrameSections:
     def _drawn(self) -> list[str]:
         return [entry.name for entry in self.comparison.entries][:DISTINCT_COLOURS]
 
-    def _case(self, target: Sequence) -> _Case:
-        runs = {one.name: one.evaluation.runs[target.name][0] for one in self.comparison.entries}
-        target = target[-len(next(iter(runs.values())).boxes) :]
-        rules = self.comparison.benchmark.rules
-        measures = {
-            name: frame_measures(run.boxes, target.boxes, rules) for name, run in runs.items()
-        }
-        return _Case(target, runs, measures)
-
-    def _guide(self, shown: list[_Case], targets: int) -> str:
+    def _guide(self, shown: list[Case], targets: int) -> str:
         sentences = [
             "The hardest targets come first. A triangle marks where a tracker lost its target. "
             "Centre errors are on a square-root scale."
@@ -109,7 +77,7 @@ class FrameSections:
             )
         return " ".join(sentences)
 
-    def _failures(self, cases: list[_Case]) -> Section:
+    def _failures(self, cases: list[Case]) -> Section:
         trackers = [entry.name for entry in self.comparison.ranked()]
         totals: list[list[Cell]] = []
         for name in trackers:
@@ -138,7 +106,7 @@ class FrameSections:
             blocks.append(Section("Every failure", [every], folded=len(rows) > _OPEN_TABLE_ROWS))
         return Section("Failures", blocks)
 
-    def _target_section(self, case: _Case, folded: bool) -> Section:
+    def _target_section(self, case: Case, folded: bool) -> Section:
         target = case.target
         measures = {name: case.measures[name] for name in self._drawn}
         traces = plot_frames(target.name, target.frame_numbers, measures, self.pens)
@@ -155,7 +123,7 @@ class FrameSections:
             blocks.append(Gallery([self.figures.save(figure, name, title)]))
         if frames_at_hand(target):
             for kind, caption, tiles, trackers in self._sheets(case):
-                legend = {"ground truth": TRUTH} | {one: self.pens[one] for one in trackers}
+                legend = box_legend(trackers, self.pens)
                 if kind.startswith("candidates"):
                     legend |= {"particles' centres": PARTICLES, "proposals": PROPOSALS}
                 name = file_name(self.prefix, target.name, kind)
@@ -165,9 +133,9 @@ class FrameSections:
         fate = f"lost by {lost_by} of {len(case.runs)}" if lost_by else "never lost"
         return Section(target.name, blocks, folded, f"mean overlap {case.mean_overlap:.2f}, {fate}")
 
-    def _sheets(self, case: _Case) -> Iterator[tuple[str, str, list[Tile], list[str]]]:
+    def _sheets(self, case: Case) -> Iterator[tuple[str, str, list[Tile], list[str]]]:
         """Each with the end of its file's name, a caption, and the trackers on it."""
-        tiles = [self._tile(case, at, self._drawn) for at in key_frames(len(case.target))]
+        tiles = [case.tile(at, self._drawn) for at in key_frames(len(case.target))]
         yield "key-frames", "Key frames", tiles, self._drawn
 
         # Every tracker's first failure has a place before anyone's second.
@@ -178,33 +146,19 @@ class FrameSections:
         )[:_PICTURED_FAILURES]
         if failures:
             moments = sorted((at, name) for _, at, name in failures)
-            tiles = [self._tile(case, at, [name], f"{short(name, 20)}, ") for at, name in moments]
+            tiles = [case.tile(at, [name], f"{short(name, 20)}, ") for at, name in moments]
             losers = [name for name in self._drawn if case.failures[name]]
             yield "failures", "Where the target was lost", list(map(close_up, tiles)), losers
 
         for name in [one for one in self._drawn if case.runs[one].responses][:_MAPPED_TRACKERS]:
             caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
-            yield f"responses-{name}", caption, self._response_tiles(case, name), [name]
+            yield f"responses-{name}", caption, case.response_tiles(name), [name]
 
         for name in [one for one in self._drawn if case.runs[one].searches][:_MAPPED_TRACKERS]:
             searches = case.runs[name].searches.items()
-            tiles = [search_tile(self._tile(case, at, [name]), one) for at, one in searches]
-            tiles.insert(0, close_up(self._tile(case, 0, [])))
+            tiles = [search_tile(case.tile(at, [name]), one) for at, one in searches]
+            tiles.insert(0, close_up(case.tile(0, [])))
             yield f"candidates-{name}", f"The candidates of {name}", tiles, [name]
-
-    def _response_tiles(self, case: _Case, tracker: str) -> list[Tile]:
-        responses = case.runs[tracker].responses
-        first = next(iter(responses.values()))
-        start = first._replace(region=box_around(centres(case.target.boxes[0]), first.region[2:]))
-        return [
-            response_tile(self._tile(case, 0, []), start, first=True),
-            *(response_tile(self._tile(case, at, [tracker]), one) for at, one in responses.items()),
-        ]
-
-    def _tile(self, case: _Case, at: int, trackers: list[str], lead: str = "") -> Tile:
-        boxes = [(case.box(name, at), self.pens[name]) for name in reversed(trackers)]
-        caption = f"{lead}frame {case.target.frame_numbers[at]}"
-        return frame_tile(case.target, at, caption, boxes if at else [])
 
 
 def _failure_cells(failure: Failure, target: Sequence) -> list[Cell]:

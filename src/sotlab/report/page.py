@@ -21,6 +21,8 @@ from sotlab.report.table_files import write_table
 from sotlab.report.tiles import draw_picture
 
 PAGE_FILE = "report.html"
+FIGURES = "report/figures"
+TABLES = "report/tables"
 
 _SAMPLE_SHEETS = 3
 _METHOD = (
@@ -40,16 +42,20 @@ def write_report(
     folder: Path, comparisons: list[Comparison], notes: list[str], max_targets: int
 ) -> Path:
     entries = [entry for comparison in comparisons for entry in comparison.entries]
-    figures = FigureFiles(folder / "report/figures")
+    figures = FigureFiles(folder / FIGURES)
     with house_style():
         sections = [
             *_comparison_sections(comparisons, figures, max_targets),
             *_training_sections(entries, figures),
-            Section("Sources and method", [_sources(entries), *map(Text, _METHOD)]),
+            Section("Sources and method", [sources_table(entries), *map(Text, _METHOD)]),
         ]
+    return write_page(folder, _title(comparisons), notes, sections)
+
+
+def write_page(folder: Path, title: str, notes: list[str], sections: list[Section]) -> Path:
     for table in _tables_in(list(sections)):
-        write_table(folder / "report/tables", table)
-    write_text(folder / PAGE_FILE, _render(_title(comparisons), notes, sections))
+        write_table(folder / TABLES, table)
+    write_text(folder / PAGE_FILE, _render(title, notes, sections))
     return folder / PAGE_FILE
 
 
@@ -100,7 +106,7 @@ def _training_sections(entries: list[Entry], figures: FigureFiles) -> Iterator[S
         yield Section("Training", blocks)
 
 
-def _sources(entries: list[Entry]) -> Table:
+def sources_table(entries: list[Entry]) -> Table:
     keys = list(dict.fromkeys(key for entry in entries for key in entry.facts))
     rows: list[list[Cell]] = [
         [one.name, one.evaluation.protocol.upper(), *(one.facts.get(key, "") for key in keys)]

@@ -1,11 +1,12 @@
 """Line plots: success and precision, a run frame by frame, and training epoch by epoch."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from sotlab.core.boxes import Floats
@@ -40,6 +41,18 @@ NORMALISED_PRECISION = CurveKind(
     NORMALISED_THRESHOLDS,
 )
 
+
+class Panel(NamedTuple):
+    """One measure of several trackers, frame by frame."""
+
+    title: str
+    numbers: np.ndarray
+    measures: Mapping[str, FrameMeasures]
+    kind: Literal["overlap", "error"]
+    top: float | None = None
+    """Where the axis ends. By default it shows everything."""
+
+
 _ERROR_TICKS = (0, 5, 20, 50, 100, 200, 400, 800, 1600)
 
 
@@ -71,26 +84,19 @@ def plot_frames(
     title: str, numbers: np.ndarray, measures: Mapping[str, FrameMeasures], pens: Mapping[str, Pen]
 ) -> Figure:
     """Overlap and centre error frame by frame. A triangle marks where a target was lost."""
+    panels = [Panel(title, numbers, measures, kind) for kind in ("overlap", "error")]
+    return plot_panels(panels, pens)
+
+
+def plot_panels(panels: list[Panel], pens: Mapping[str, Pen]) -> Figure:
+    """Side by side, over one legend."""
     figure = Figure((12, 2.9))
-    overlap_axes = figure.add_axes((0.045, 0.27, 0.44, 0.63))
-    error_axes = figure.add_axes((0.545, 0.27, 0.44, 0.63))
-    lines = []
-    for name, (overlap, error, _) in measures.items():
-        colour, dash = pens[name]
-        lines += overlap_axes.plot(numbers, overlap, c=colour, ls=dash, lw=1)
-        error_axes.plot(numbers, error, c=colour, ls=dash, lw=1)
-        if lost := [failure.lost_at for failure in find_failures(overlap)]:
-            overlap_axes.plot(numbers[lost], [1.0] * len(lost), "v", c=colour, clip_on=False, ms=5)
-    overlap_axes.set(ylim=(0, 1), ylabel="Overlap", title=f"{short(title)}: overlap")
-    error_axes.set(ylabel="Pixels", title=f"{short(title)}: centre error")
-    errors = np.concatenate([one.error for one in measures.values()])
-    _use_root_scale(error_axes, top=1.05 * np.nanmax(errors, initial=25))
-    for axes, threshold in ((overlap_axes, 0.5), (error_axes, 20)):
-        axes.axhline(threshold, c=GREY, lw=0.6, ls=":")
-        axes.set_xlabel("Frame")
-        axes.margins(x=0)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    figure.legend(lines, list(map(short, measures)), loc="lower center", ncols=5, borderaxespad=0)
+    lines: dict[str, Line2D] = {}
+    for index, panel in enumerate(panels):
+        left, width = index / len(panels) + 0.045, 1 / len(panels) - 0.06
+        lines |= _draw_panel(figure.add_axes((left, 0.27, width, 0.63)), panel, pens)
+    names = list(map(short, lines))
+    figure.legend(list(lines.values()), names, loc="lower center", ncols=5, borderaxespad=0)
     return figure
 
 
@@ -108,6 +114,28 @@ def plot_training(log: TrainingLog) -> Figure:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.legend()
     return figure
+
+
+def _draw_panel(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> dict[str, Line2D]:
+    title, numbers, measures, kind, top = panel
+    lines = {}
+    for name, measure in measures.items():
+        colour, dash = pens[name]
+        (lines[name],) = axes.plot(numbers, getattr(measure, kind), c=colour, ls=dash, lw=1)
+        if kind == "overlap" and (lost := [one.lost_at for one in find_failures(measure.overlap)]):
+            axes.plot(numbers[lost], [1.0] * len(lost), "v", c=colour, clip_on=False, ms=5)
+    if kind == "overlap":
+        axes.set(ylim=(0, top or 1), ylabel="Overlap", title=f"{short(title)}: overlap")
+    else:
+        axes.set(ylim=(0, top), ylabel="Pixels", title=f"{short(title)}: centre error")
+        if top is None:
+            errors = np.concatenate([one.error for one in measures.values()])
+            _use_root_scale(axes, top=1.05 * np.nanmax(errors, initial=25))
+    axes.axhline(0.5 if kind == "overlap" else 20, c=GREY, lw=0.6, ls=":")
+    axes.set_xlabel("Frame")
+    axes.margins(x=0)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    return lines
 
 
 def _use_root_scale(axes: Axes, top: float) -> None:

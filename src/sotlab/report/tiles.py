@@ -49,6 +49,10 @@ def frame_tile(sequence: Sequence, at: int, caption: str, boxes: list[tuple[Floa
     return Tile(image, caption, [(sequence.boxes[at], TRUTH), *boxes])
 
 
+def blank_tile(like: Tile) -> Tile:
+    return Tile(np.full_like(like.image, 255), "", [])
+
+
 def close_up(tile: Tile) -> Tile:
     """The part of the frame around the boxes, in the frame's proportions."""
     frame = np.array(tile.image.shape[1::-1])

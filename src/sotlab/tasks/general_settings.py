@@ -35,6 +35,7 @@ def check_general_settings(config: DictConfig, groups: Iterable[str], task: Part
     for key in map(str, config):
         if key not in known and not task.needs(key):
             raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
+    require("paper" not in config or task.name == "paper", "paper= needs task=paper. Add it.")
     for section, usual in _SECTIONS.items():
         require(
             isinstance(value := config[section], DictConfig),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, cast
 
+from hydra import compose
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -61,8 +62,17 @@ class Job:
     @classmethod
     def of_sweep(cls, config: DictConfig) -> Self:
         """The sweep as a whole, from the config that Hydra has before it launches any job."""
+        return replace(cls._unpacked(config), folder=_absolute(config.hydra.sweep.dir))
+
+    @classmethod
+    def of_command(cls, overrides: list[str]) -> Self:
+        """The job that these words would start, for a running task that is made of others."""
+        return cls._unpacked(compose("config", overrides, return_hydra_config=True))
+
+    @classmethod
+    def _unpacked(cls, config: DictConfig) -> Self:
         own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        return replace(cls._checked(own, config.hydra), folder=_absolute(config.hydra.sweep.dir))
+        return cls._checked(own, config.hydra)
 
     @classmethod
     def _checked(cls, config: DictConfig, hydra: Any) -> Self:

@@ -12,6 +12,7 @@ _OUTPUTS = (
     "run.json",
     "multirun.yaml",
     "sweep.json",
+    "paper.json",
     "config.yaml",
     "metrics.json",
     "epochs.json",

@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.table import Table
 
 from sotlab.core.progress import console
 from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.results import Evaluation
+from sotlab.report import blocks
 from sotlab.report.arms import Answer
 from sotlab.report.blocks import Number
 
@@ -40,6 +42,24 @@ def print_comparison(comparison: Comparison) -> None:
         _print_ranking(comparison)
     if answer.is_worth_giving:
         _print_answer(answer)
+
+
+def print_table(table: blocks.Table) -> None:
+    """No number is cut: columns that a terminal has no room for go on below."""
+    rows = [[one if isinstance(one, str) else one.text for one in row] for row in table.rows]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(table.header, *rows, strict=True)]
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if console.is_terminal and sum(widths[at] for at in (*parts[-1], column)) > console.width:
+            parts.append([0])
+        parts[-1].append(column)
+    for part in parts:
+        shown = new_table(*(table.header[at] for at in part))
+        shown.padding, shown.width = (0, 1, 0, 0), sum(widths[at] for at in part) + 1
+        for row in rows:
+            shown.add_row(*(row[at] for at in part))
+        console.print(shown, crop=False)
+    console.print(table.caption)
 
 
 def _print_answer(answer: Answer) -> None:

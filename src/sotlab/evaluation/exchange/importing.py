@@ -19,7 +19,9 @@ from sotlab.evaluation.scores import valid_truth
 UNSCORED_FIRST_ROWS = {"Tiger1": 5}
 """Rows of OTB's ground truth that its toolkit skips and others keep."""
 
-_PROTOCOL_OF = {1: "ope", TRE_RUNS: "tre", SRE_RUNS: "sre"}
+PROTOCOL_OF: dict[int, Protocol] = {1: "ope", TRE_RUNS: "tre", SRE_RUNS: "sre"}
+"""By the number of runs that it makes of a target."""
+
 _MAX_NAMED_FAULTS = 10
 
 
@@ -40,7 +42,7 @@ def import_results(
     trajectories, faults = [], []
     for target in progress("Reading results", benchmark.targets, unit="target"):
         try:
-            trajectories += _fit_target(paths[target.name], origin, target, protocol, rules)
+            trajectories += fit_target(paths[target.name], origin, target, protocol, rules)
         except SotlabError as error:
             faults.append(str(error))
     if len(faults) > _MAX_NAMED_FAULTS:
@@ -54,7 +56,7 @@ def repeated(run: Run, times: int) -> list[Run]:
     return [replace(run, number=number, of=times) for number in range(times)]
 
 
-def _fit_target(
+def fit_target(
     path: Path, origin: int, target: Sequence, protocol: Protocol, rules: Rules
 ) -> list[Trajectory]:
     require(
@@ -70,7 +72,7 @@ def _fit_target(
     elif protocol == "ope" and len(stored) == TRE_RUNS and len(stored[1].boxes) < len(target) - 1:
         stored = stored[:1]  # The OTB toolkit takes the first run of TRE for OPE.
     if len(stored) != len(runs):
-        fitting = _PROTOCOL_OF.get(len(stored))
+        fitting = PROTOCOL_OF.get(len(stored))
         remedy = f"Add benchmark.protocol={fitting}." if fitting else "Keep one file for each."
         raise SotlabError(
             f"{path} holds {counted(len(stored), 'run')}, and {protocol.upper()} has "

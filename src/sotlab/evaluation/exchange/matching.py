@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 from sotlab.core.datasets import Benchmark
@@ -31,8 +32,7 @@ def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> di
         found = by_tracker[name_key(tracker)]
     else:
         found = _only_tracker(by_tracker, names, folder)
-    for name, paths in found.items():
-        require(len(paths) == 1, f"{listing(paths)} are all results for {name}. Keep one.")
+    paths = {name: only_result(name, found[name]) for name in names if name in found}
     if missing := [name for name in names if name not in found]:
         present = ",".join(name for name in names if name in found)
         raise SotlabError(
@@ -40,7 +40,18 @@ def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> di
             f"{listing(missing)}. No target is dropped unasked, since that would flatter a tracker "
             f"that crashed. Add the results, or score the rest with 'benchmark.targets=[{present}]'"
         )
-    return {name: found[name][0] for name in names}
+    return paths
+
+
+def trackers_in(folder: Path, names: list[str]) -> dict[str, ByTarget]:
+    """Whatever results there are for these targets, by tracker as the files spell it."""
+    spellings = {name_key(tracker): tracker for tracker, _, _ in _entries(folder, names)}
+    return {spellings[key]: dict(found) for key, found in _sort_entries(folder, names).items()}
+
+
+def only_result(target: str, paths: list[Path]) -> Path:
+    require(len(paths) == 1, f"{listing(paths)} are all results for {target}. Keep one.")
+    return paths[0]
 
 
 def is_side_file(stem: str) -> bool:
@@ -49,8 +60,15 @@ def is_side_file(stem: str) -> bool:
 
 def _sort_entries(folder: Path, names: list[str]) -> dict[str, ByTarget]:
     """By the tracker that the entries' names mention, which is "" for none."""
-    by_key = {name_key(name): name for name in names}
     by_tracker: dict[str, ByTarget] = defaultdict(lambda: defaultdict(list))
+    for tracker, name, path in _entries(folder, names):
+        by_tracker[name_key(tracker)][name].append(path)
+    return by_tracker
+
+
+def _entries(folder: Path, names: list[str]) -> Iterator[tuple[str, str, Path]]:
+    """Each result's tracker, target and path."""
+    by_key = {name_key(name): name for name in names}
     for entry in sorted(os.listdir(folder)):
         path = folder / entry
         is_file = path.suffix.lower() in (*TEXT_SUFFIXES, ".mat")
@@ -59,8 +77,7 @@ def _sort_entries(folder: Path, names: list[str]) -> dict[str, ByTarget]:
         stem = path.stem if is_file else entry
         name, tracker = (stem, "") if stem in names else _split(stem, by_key)
         if name and not is_side_file(tracker):
-            by_tracker[name_key(tracker)][name].append(path)
-    return by_tracker
+            yield tracker, name, path
 
 
 def _split(stem: str, by_key: dict[str, str]) -> tuple[str | None, str]:

@@ -1,0 +1,14 @@
+# Zhang and Zhong, 2020, with networks that train in minutes on two cores.
+defaults:
+  - zhang2020
+  - _self_
+
+caveat: The networks are slim ones with short recipes for a CPU, and not the published ones.
+
+contenders:
+  method:
+    train: [experiment=siamfc_cpu, loss=triplet, augment.ratio=5, data.max_videos=16]
+  siamfc:
+    train: [experiment=siamfc_cpu]
+  cfnet:
+    train: [experiment=cfnet_cpu]

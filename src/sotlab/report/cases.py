@@ -1,0 +1,66 @@
+"""What several trackers did on one target, and pictures of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from sotlab.core.boxes import Floats, box_around, centres
+from sotlab.core.sequence import Sequence
+from sotlab.evaluation.comparison import Entry
+from sotlab.evaluation.failures import Failure, find_failures
+from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
+from sotlab.report.style import TRUTH, Pen
+from sotlab.report.tiles import Tile, frame_tile, response_tile
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    target: Sequence
+    """From the run's first frame."""
+    runs: dict[str, Trajectory]
+    """Each tracker's first."""
+    measures: dict[str, FrameMeasures]
+    pens: Mapping[str, Pen]
+
+    @classmethod
+    def of(cls, target: Sequence, entries: list[Entry], pens: Mapping[str, Pen]) -> Self:
+        runs = {one.name: one.evaluation.runs[target.name][0] for one in entries}
+        target = target[-len(next(iter(runs.values())).boxes) :]
+        rules = entries[0].evaluation.benchmark.rules
+        measures = {
+            name: frame_measures(run.boxes, target.boxes, rules) for name, run in runs.items()
+        }
+        return cls(target, runs, measures, pens)
+
+    @cached_property
+    def failures(self) -> dict[str, list[Failure]]:
+        return {name: find_failures(one.overlap) for name, one in self.measures.items()}
+
+    @property
+    def mean_overlap(self) -> float:
+        return float(np.mean([np.nan_to_num(one.overlap) for one in self.measures.values()]))
+
+    def tile(self, at: int, trackers: list[str], lead: str = "") -> Tile:
+        boxes = [(self._box(name, at), self.pens[name]) for name in reversed(trackers)]
+        caption = f"{lead}frame {self.target.frame_numbers[at]}"
+        return frame_tile(self.target, at, caption, boxes if at else [])
+
+    def response_tiles(self, tracker: str, lead: str = "") -> list[Tile]:
+        responses = self.runs[tracker].responses
+        first = next(iter(responses.values()))
+        start = first._replace(region=box_around(centres(self.target.boxes[0]), first.region[2:]))
+        return [
+            response_tile(self.tile(0, [], lead), start, first=True),
+            *(response_tile(self.tile(at, [tracker], lead), one) for at, one in responses.items()),
+        ]
+
+    def _box(self, tracker: str, at: int) -> Floats:
+        return np.asarray(as_scored(self.runs[tracker].boxes[: at + 1], self.target.boxes)[at])
+
+
+def box_legend(trackers: Iterable[str], pens: Mapping[str, Pen]) -> dict[str, Pen]:
+    return {"ground truth": TRUTH} | {name: pens[name] for name in trackers}

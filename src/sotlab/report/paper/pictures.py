@@ -1,0 +1,126 @@
+"""A paper's figures that show images. No frame is picked for how well a tracker does on it."""
+
+import numpy as np
+from pydantic import PositiveInt
+from pydantic.dataclasses import dataclass
+
+from sotlab.core.frames import read_frame
+from sotlab.report.cases import Case, box_legend
+from sotlab.report.paper.exhibit import Sheet
+from sotlab.report.paper.material import Material
+from sotlab.report.tiles import COLUMNS, Tile, blank_tile, draw_picture, draw_tiles
+
+_DUEL_FRAMES = 3
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The hard positives that a tracker was trained with."""
+
+    tracker: str
+
+    def fill(self, sheet: Sheet, material: Material) -> None:
+        logs = [entry.training for tracker, entry in material.results if tracker == self.tracker]
+        if path := next((log.samples for log in logs if log and log.samples), None):
+            caption = "Each real target, then samples that the VAE generated for it"
+            sheet.show(draw_picture(read_frame(path)), caption)
+        else:
+            sheet.lacks(f"its samples, which come from training {self.tracker} with a VAE")
+
+
+@dataclass(frozen=True)
+class KeyFrames:
+    """Every tracker's box on some frames of a target."""
+
+    target: str
+    frames: list[PositiveInt]
+
+    def fill(self, sheet: Sheet, material: Material) -> None:
+        case = material.filmed_case(self.target)
+        numbers = case.target.frame_numbers if case else ()
+        positions = [at for at, number in enumerate(numbers) if number in self.frames]
+        if not case or not positions:
+            sheet.lacks(f"the frames of {self.target}, or a tracker's boxes on them")
+            return
+        tiles = [case.tile(at, list(case.runs)) for at in positions]
+        figure = draw_tiles(tiles, box_legend(case.runs, case.pens), columns=COLUMNS // 2)
+        sheet.show(figure, f"Key frames of {self.target}")
+
+
+@dataclass(frozen=True)
+class Responses:
+    """A tracker's response maps, with a row for each target."""
+
+    tracker: str
+    targets: list[str]
+
+    def fill(self, sheet: Sheet, material: Material) -> None:
+        cases, tiles = [], []
+        for name in self.targets:
+            case = material.filmed_case(name, [self.tracker])
+            if case and all(run.responses for run in case.runs.values()):
+                cases.append(case)
+                tiles += _whole_row(case.response_tiles(next(iter(case.runs)), f"{name}, "))
+            else:
+                sheet.lacks(f"{name}, on which {self.tracker} must be run")
+        if cases:
+            caption = f"Response maps of {self.tracker}, from the lowest score (dark) to the peak"
+            _show(sheet, cases, tiles, caption)
+
+
+@dataclass(frozen=True)
+class Strips:
+    """The starts of some targets, which are spread evenly over those at hand."""
+
+    count: PositiveInt
+    every: PositiveInt
+
+    def fill(self, sheet: Sheet, material: Material) -> None:
+        filmed = list(filter(None, map(material.filmed_case, material.wanted)))
+        shown = min(self.count, len(filmed))
+        cases = [filmed[index * len(filmed) // shown] for index in range(shown)]
+        if shown < self.count:
+            sheet.lacks(f"{self.count - shown} of its {self.count} targets, which need frames")
+        tiles = []
+        for case in cases:
+            positions, lead = range(0, len(case.target), self.every), f"{case.target.name}, "
+            tiles += _whole_row([case.tile(at, [*case.runs], lead) for at in positions[:COLUMNS]])
+        if cases:
+            _show(sheet, cases, tiles, f"From the first frame on, one frame in {self.every}")
+
+
+@dataclass(frozen=True)
+class Duel:
+    """Two trackers on the same frames, one above the other."""
+
+    upper: str
+    lower: str
+    targets: list[str]
+
+    def fill(self, sheet: Sheet, material: Material) -> None:
+        found = {one: material.filmed_case(one, [self.upper, self.lower]) for one in self.targets}
+        if absent := [name for name, case in found.items() if case is None]:
+            sheet.lacks(f"{', '.join(absent)}, on which {self.upper} and {self.lower} must be run")
+        cases, abreast = list(filter(None, found.values())), COLUMNS // _DUEL_FRAMES
+        tiles = []
+        for first in range(0, len(cases), abreast):
+            for tracker in cases[0].runs:
+                row = [_duel_tiles(case, tracker) for case in cases[first : first + abreast]]
+                tiles += _whole_row([tile for of_case in row for tile in of_case])
+        if cases:
+            caption = f"{self.upper} above {self.lower}, on evenly spaced frames"
+            _show(sheet, cases, tiles, caption)
+
+
+def _duel_tiles(case: Case, tracker: str) -> list[Tile]:
+    positions = np.linspace(0, len(case.target) - 1, _DUEL_FRAMES + 1).astype(int)[1:]
+    return [case.tile(at, [tracker], f"{case.target.name}, ") for at in positions]
+
+
+def _whole_row(tiles: list[Tile]) -> list[Tile]:
+    return tiles + [blank_tile(like=tiles[0])] * (-len(tiles) % COLUMNS)
+
+
+def _show(sheet: Sheet, cases: list[Case], tiles: list[Tile], caption: str) -> None:
+    trackers = (name for case in cases for name in case.runs)
+    sheet.show(draw_tiles(tiles, box_legend(trackers, cases[0].pens)), caption)

@@ -1,0 +1,1 @@
+"""task=paper: everything that a paper's tables and figures need, in one command."""

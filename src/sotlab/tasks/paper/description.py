@@ -1,0 +1,75 @@
+"""A paper as its config file describes it."""
+
+from dataclasses import field
+
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
+
+from sotlab.core.errors import require, suggest
+from sotlab.datasets.otb_table import SetName
+from sotlab.evaluation.protocols import Protocol
+from sotlab.tasks.job import Job
+from sotlab.tasks.parts import Settings, configure
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid"))
+class Contender:
+    name: str
+    train: list[str] = field(default_factory=list)
+    """The overrides of its training, if it has one."""
+    checkpoint: str | None = None
+    """Takes the place of that training."""
+    weights_of: str | None = None
+    """The contender whose checkpoint it runs."""
+    evaluate: list[str] = field(default_factory=list)
+    """The overrides of its evaluations."""
+    keeps: list[str] = field(default_factory=list)
+    """The groups and settings that make it what it is, which the command's own do not reach."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    title: str
+    targets: SetName
+    protocols: list[Protocol]
+    caveat: str | None
+    """What a reader must know about the contenders' recipes."""
+    contenders: dict[str, Contender]
+    exhibits: dict[str, Settings]
+
+    def __post_init__(self) -> None:
+        names = [contender.name for contender in self.contenders.values()]
+        require(len({*names}) == len(names), "Two of paper.contenders share a name. Rename one.")
+
+    def choose(self, keys: list[str] | str | None) -> list[str]:
+        """In the paper's order, after those whose weights they need."""
+        asked = list(self.contenders) if keys is None else [keys] if isinstance(keys, str) else keys
+        for key in asked:
+            self._require_known(key, "contenders")
+        owners = {self.owner(key) for key in asked if self.contenders[key].weights_of}
+        chosen = [key for key in self.contenders if key in {*asked, *owners}]
+        return sorted(chosen, key=lambda key: key not in owners)
+
+    def owner(self, key: str) -> str:
+        """The contender whose weights this one runs: itself, as a rule."""
+        owner = self.contenders[key].weights_of or key
+        self._require_known(owner, f"paper.contenders.{key}.weights_of")
+        return owner
+
+    def _require_known(self, key: str, setting: str) -> None:
+        hint = suggest(key, self.contenders)
+        require(key in self.contenders, f"{setting}: the paper has no contender {key}. {hint}")
+
+
+def read_paper(job: Job) -> Paper:
+    require(
+        "paper" in job.choices,
+        "task=paper needs a paper. Add paper=zhang2020 or paper=zhong2016, or for a CPU "
+        "paper=zhang2020_cpu or paper=zhong2016_cpu.",
+    )
+    settings = job.settings("paper")
+    contenders = {
+        key: configure(f"paper.contenders.{key}", Contender, values)
+        for key, values in settings.pop("contenders").items()
+    }
+    return configure("paper", Paper, settings, contenders=contenders)

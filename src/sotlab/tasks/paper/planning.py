@@ -1,0 +1,158 @@
+"""Turns contenders into ordinary train and evaluate jobs, each with the settings that fit it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from hydra.core.override_parser.types import Quote, QuotedString
+from omegaconf import OmegaConf
+
+from sotlab.core.errors import require
+from sotlab.tasks.identity import is_placement
+from sotlab.tasks.job import Job
+from sotlab.tasks.overrides import override_key
+from sotlab.tasks.paper.description import Contender, Paper
+
+_FOR_ALL = ("seed", "cache_dir", "runtime", "wandb")
+_FOR_TRAINING = ("data", "trainer", "benchmark.every_n_epochs")
+_SET_BY_THE_PAPER = ("experiment", "model", "network", "tracker", "checkpoint", "name")
+_FOR_PAIRS = ("loss", "augment", "vae")
+_BEST = "checkpoints/best.ckpt"
+
+
+class Step(NamedTuple):
+    contender: str
+    job: Job
+    weights: Job | Path | None
+    """The training that makes them, which may be this job, or the user's checkpoint."""
+
+
+@dataclass(frozen=True)
+class Planner:
+    job: Job
+    paper: Paper
+    method_settings: list[str]
+    chosen: list[str]
+    targets: list[str]
+
+    def steps(self) -> list[Step]:
+        """In the order to run them. A mistaken setting is found here, before any of them."""
+        self._check_settings()
+        steps: list[Step] = []
+        weights: dict[str, Job | Path | None] = {}
+        for key in self.chosen:
+            contender, protocols = self.paper.contenders[key], self.paper.protocols
+            if contender.checkpoint:
+                weights[key] = Path(contender.checkpoint).expanduser().absolute()
+            elif contender.train:
+                weights[key] = training = self._training(key)
+                steps.append(Step(key, training, training))
+                # A training scores its best epoch under OPE.
+                protocols = [protocol for protocol in protocols if protocol != "ope"]
+            else:
+                weights[key] = weights.get(self.paper.owner(key))
+            steps += [
+                Step(key, self._evaluation(key, protocol, weights[key]), weights[key])
+                for protocol in protocols
+            ]
+        return steps
+
+    def _check_settings(self) -> None:
+        for setting in (*self.job.overrides, *self.method_settings):
+            require(
+                override_key(setting) not in _SET_BY_THE_PAPER,
+                f"{setting} would make the contenders alike. Change one of them, as in "
+                "paper.contenders.method.checkpoint=FILE or "
+                "paper.contenders.method.train=[experiment=NAME].",
+            )
+        for setting in self.method_settings:
+            require(
+                any(setting in fitting for fitting in self._fitting.values()),
+                f"{setting} is a setting of none of the contenders {', '.join(self.chosen)}. "
+                "Check its spelling, or remove it.",
+            )
+
+    def _training(self, key: str) -> Job:
+        require(
+            self.job.named("data"),
+            f"{self.paper.contenders[key].name} must be trained. Name its videos, as in data=vid "
+            "data.root=DIR, or leave it out with contenders=[...]. For a trial, data=generated "
+            "needs no download.",
+        )
+        asked = [*self._asked(*_FOR_ALL, *_FOR_TRAINING), *self._fitting[key]]
+        job = self._job(key, "ope", ["task=train", *self.paper.contenders[key].train, *asked])
+        OmegaConf.to_container(job.config, throw_on_missing=True)
+        return job
+
+    def _evaluation(self, key: str, protocol: str, weights: Job | Path | None) -> Job:
+        settings = [*self.paper.contenders[key].evaluate, *_within(self._fitting[key], "tracker")]
+        if weights:
+            checkpoint = weights if isinstance(weights, Path) else weights.folder / _BEST
+            # The checkpoint's tracker checks these, and not the default one.
+            settings = [
+                f"++{one.lstrip('+')}" if "." in override_key(one) else one for one in settings
+            ]
+            settings.append(f"checkpoint={_quoted(checkpoint)}")
+        placement = [one for one in self.job.overrides if is_placement(override_key(one))]
+        asked = [*self._asked(*_FOR_ALL), *placement]
+        return self._job(key, protocol, ["task=evaluate", *settings, *asked])
+
+    def _job(self, key: str, protocol: str, overrides: list[str]) -> Job:
+        overrides = [
+            f"wandb.group={_quoted(self.job.folder.name)}",
+            f"wandb.name={_quoted(f'{key}/{protocol}')}",
+            *overrides,
+            f"benchmark={self.paper.targets}",
+            f"benchmark.root={_quoted(self.job.config.benchmark.root)}",
+            f"benchmark.targets=[{','.join(self.targets)}]",
+            f"benchmark.protocol={protocol}",
+            f"name={_quoted(self.paper.contenders[key].name)}",
+            f"output_dir={_quoted(self.job.folder / 'runs' / key / protocol)}",
+            "report.enabled=false",
+        ]
+        return Job.of_command(_last_of_each(overrides))
+
+    def _asked(self, *groups: str) -> list[str]:
+        return _within(self.job.overrides, *groups)
+
+    @cached_property
+    def _fitting(self) -> dict[str, list[str]]:
+        """For each contender, the method settings that its parts have."""
+        return {key: self._settings_for(key) for key in self.chosen}
+
+    def _settings_for(self, key: str) -> list[str]:
+        contender = self.paper.contenders[key]
+        kept = _within(self.method_settings, *contender.keeps)
+        offered = [setting for setting in self.method_settings if setting not in kept]
+        if not contender.train or contender.checkpoint:
+            offered = _within(offered, "tracker")
+        owner = self.paper.contenders[self.paper.owner(key)]
+        return list(_known_to(owner, offered)) if offered else []
+
+
+def _known_to(contender: Contender, settings: list[str]) -> Iterator[str]:
+    recipe = contender.train or contender.evaluate
+    job = Job.of_command(recipe)
+    idle = _FOR_PAIRS if "patches" in job.choices else ("patches",)
+    settings = [one for one in settings if not _within([one], *idle)]
+    if options := [one for one in settings if "." not in override_key(one)]:
+        job = Job.of_command(_last_of_each([*recipe, *options]))
+    for setting in settings:
+        group, *names = override_key(setting).split(".")
+        if not names or setting.startswith("+") or names[0] in list(job.config[group]):
+            yield setting
+
+
+def _within(overrides: Iterable[str], *groups: str) -> list[str]:
+    prefixes = tuple(f"{group}." for group in groups)
+    return [one for one in overrides if f"{override_key(one)}.".startswith(prefixes)]
+
+
+def _last_of_each(overrides: list[str]) -> list[str]:
+    return list({override_key(one): one for one in overrides}.values())
+
+
+def _quoted(value: object) -> str:
+    return QuotedString(str(value), Quote.single).with_quotes()
