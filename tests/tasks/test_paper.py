@@ -55,6 +55,7 @@ def otb(tmp_path_factory):
 def command(otb, tmp_path_factory):
     """One that has finished. Its last word is its output_dir."""
     settings = [*TRIAL, *TINY, "contenders=[method,siamfc,kcf]", "augment.ratio=2", "seed=3"]
+    settings += ["benchmark.every_n_epochs=2", "tracker.scales=1", "tracker.upsampling=2"]
     words = [*on(otb), *settings, f"output_dir={tmp_path_factory.mktemp('paper')}"]
     assert call_main(words) == 0
     return words
@@ -101,14 +102,15 @@ def test_settings_reach_the_jobs_that_they_fit_and_leave_a_baseline_itself(finis
 def test_a_repeated_command_reuses_its_runs_and_a_changed_one_is_refused(sotlab, command, finished):
     before = files_in(finished / "runs")
     assert sotlab(*command).succeeded().out.count("Finished before") == 2
-    sotlab(*command, "tracker.scale_step=1.1").refused("tracker.scale_step", "another output_dir")
+    changed = [*command[:4], *TRIAL, "contenders=kcf", "seed=4", command[-1]]
+    sotlab(*changed).refused("seed (3, now 4)", "another output_dir")
     other_paper = [one.replace("zhang2020_cpu", "zhang2020") for one in command[:4]]
     sotlab(*other_paper, "contenders=[]", command[-1]).refused("paper.json exists already")
     assert files_in(finished / "runs") == before
 
 
-def test_given_weights_replace_a_training_and_a_failure_spares_the_others(sotlab, otb, trained):
-    weights = f"paper.contenders.method.checkpoint={trained}/checkpoints/best.ckpt"
+def test_given_weights_replace_a_training_and_a_failure_spares_the_others(sotlab, otb, finished):
+    weights = f"paper.contenders.method.checkpoint={finished}/runs/method/ope/checkpoints/best.ckpt"
     lost = "paper.contenders.siamfc.checkpoint=no such (1).ckpt"
     settings = [weights, lost, "contenders=[siamfc,method]", "tracker.scales=1", NO_WANDB]
     done = sotlab(*on(otb), *settings, "runtime=plain", "output_dir=out")
