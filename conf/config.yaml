@@ -37,6 +37,8 @@ data:
   val_starts: 3 # Of each held-out track, forwards and again backwards.
   workers: 0
   cache_mb: 0 # Of decoded frames, in each worker.
+  reduced_decoding: true # Of a JPEG whose target is so large that its crops would shrink it anyway.
+  crop_cache: false # Packs each frame's crop into cache_dir once. See docs/speed.md.
 
 augment:
   ratio: 0 # Generated positives to each real one. At 0 no VAE is trained.
@@ -86,5 +88,8 @@ hydra:
         sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
         sotlab task=report runs=[DIR,DIR]
         sotlab task=paper paper=zhang2020 data=vid data.root=DIR benchmark=otb benchmark.root=DIR
+        sotlab task=track video=FILE box=[x,y,w,h]
+        sotlab task=export checkpoint=FILE
+        sotlab task=speed
         sotlab task=check data=vid data.root=DIR
         sotlab -m loss=logistic,triplet augment.ratio=0,1,5 seed=0,1,2

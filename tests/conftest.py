@@ -2,6 +2,9 @@ import os
 import sys
 from pathlib import Path
 
+# Exact comparisons need float32, so even a CPU with bfloat16 must not offer it by default.
+os.environ["ATEN_CPU_CAPABILITY"] = "avx2"
+
 import pytest
 import torch
 from hypothesis import settings

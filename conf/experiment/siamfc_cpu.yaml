@@ -12,5 +12,6 @@ trainer:
 data:
   pairs_per_epoch: 10000
   cache_mb: 512
+  reduced_decoding: false # The frames are decoded only once.
 model:
   positive_radius: 1.3

@@ -13,3 +13,4 @@ data:
   max_frame_gap: 10
   val_starts: 1
   cache_mb: 512
+  reduced_decoding: false # The frames are decoded only once.

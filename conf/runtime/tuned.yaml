@@ -1,3 +1,9 @@
 _target_: sotlab.core.runtime.Runtime
 fold_batch_norm: true
-side_by_side: 1 # Runs that advance in one batch.
+channels_last: true
+precision: auto # Of the backbone: bf16-mixed where that is native, else 32-true. Or 16-mixed.
+winograd: true # For large float32 convolutions on a CPU, while tracking.
+compile: false # torch.compile. It takes up to a minute for each new shape.
+keep_memory: true # The process reuses up to 512 MB that it has freed.
+decode_ahead: true
+side_by_side: auto # Runs that advance in one batch: 32 on a GPU, else 1.

@@ -4,6 +4,7 @@ scales: 3
 scale_step: 1.0575
 scale_penalty: 0.978
 scale_damping: 0.52
+scale_search: full
 upsampling: 8
 window_weight: 0.2625
 min_zoom: 0.2

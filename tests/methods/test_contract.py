@@ -33,7 +33,7 @@ def tracker(request):
     """With random weights: the promises hold however well a tracker sees."""
     torch.manual_seed(0)
     name = request.param
-    network = Runtime().frozen(NETWORKS[name]()) if name in NETWORKS else None
+    network = Runtime(fold_batch_norm=True).frozen(NETWORKS[name]()) if name in NETWORKS else None
     return Part.built_in("tracker", name).with_settings(QUICK.get(name, {})).build(network=network)
 
 

@@ -4,14 +4,18 @@ import os
 import re
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from sotlab.tasks.overrides import quoted
+
 _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
-_PATH_KEY = re.compile(r"\+{0,2}(output_dir|cache_dir|results|source|\w+\.root|(.+\.)?checkpoint)")
+_PATH_KEY = re.compile(
+    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.root|(.+\.)?checkpoint)"
+)
 _METHOD_SETTING = re.compile(
     r"[+~]*(augment|vae|patches|model|network|backbone|loss|optimizer|schedule|tracker)\b"
 )
+_BOX_FIELD = re.compile(r"[\w.+-]+")
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 
@@ -36,7 +40,7 @@ def defer_method_settings(arguments: list[str]) -> list[str]:
     if "task=paper" not in arguments or not deferred:
         return arguments
     at = arguments.index("task=paper") + 1
-    packed = f"method_settings=[{','.join(map(_quoted, deferred))}]"
+    packed = f"method_settings=[{','.join(map(quoted, deferred))}]"
     return [one for one in (*arguments[:at], packed, *arguments[at:]) if one not in deferred]
 
 
@@ -49,10 +53,12 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         return f"{key}=[{','.join(map(_quoted_path, _folders(value)))}]"
     if _HYDRA_SYNTAX.fullmatch(value):
         return argument
+    if key == "box":  # As it is copied from a file of boxes, or from Python.
+        return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
     if key == "sweep.baseline":
-        return f"{key}={_quoted(value)}"
+        return f"{key}={quoted(value)}"
     if key == "name":
-        return f"name={','.join(map(_quoted, value.split(',') if sweeping else [value]))}"
+        return f"name={','.join(map(quoted, value.split(',') if sweeping else [value]))}"
     if _PATH_KEY.fullmatch(key):
         is_list = sweeping and key != "output_dir" and not os.path.exists(value)
         paths = _split_paths(value) if is_list else [value]
@@ -88,8 +94,4 @@ def _exists(path: str) -> bool:
 
 
 def _quoted_path(path: str) -> str:
-    return _quoted(os.path.expanduser(path))
-
-
-def _quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+    return quoted(os.path.expanduser(path))

@@ -24,6 +24,8 @@ _NEEDS_CHOICE = {
     "runs": "task=report",
     "published": "task=paper",
     "contenders": "task=paper",
+    "video": "task=track",
+    "box": "task=track",
     "source": "task=davis",
 }
 _NO_SUBMITIT = 'Install it: pip install ".[submitit]" in sotlab\'s checkout.'

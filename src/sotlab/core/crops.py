@@ -11,6 +11,8 @@ from sotlab.core.frames import Image
 
 _MAX_OVERSAMPLING = 3
 _MEAN_COLOUR_STEP = 8
+# Along the longer side, so that a crop costs no more in a larger frame.
+_MEAN_COLOUR_POINTS = 80
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,14 @@ def context_side(size: Floats, context: float) -> float:
     return math.sqrt((size + context * size.sum()).prod())
 
 
-def mean_colour(image: Image) -> cv2.typing.Scalar:
-    return cv2.mean(image[::_MEAN_COLOUR_STEP, ::_MEAN_COLOUR_STEP])
+def mean_colour(image: Image) -> list[float]:
+    step = max(_MEAN_COLOUR_STEP, max(image.shape) // _MEAN_COLOUR_POINTS)
+    return list(np.ravel(cv2.mean(image[::step, ::step]))[:3])
+
+
+def oversampling_of(window: Window, sides: int | Floats) -> int:
+    """Bilinear sampling aliases when it shrinks, so a large window is sampled finer."""
+    return min(max(round(float((np.abs(window.size) / sides).max())), 1), _MAX_OVERSAMPLING)
 
 
 def crop(
@@ -50,8 +58,7 @@ def crop(
     What lies outside the frame takes its mean colour, or repeats its border.
     """
     sides = np.array((size, size) if isinstance(size, int) else size)
-    # Bilinear sampling aliases when it shrinks, so large windows are sampled finer and averaged.
-    oversampling = min(max(round((np.abs(window.size) / sides).max()), 1), _MAX_OVERSAMPLING)
+    oversampling = oversampling_of(window, sides)
     fine_sides = sides * oversampling
     axes = window.axes(fine_sides)
     # OpenCV puts pixel centres on whole numbers; ours lie half a pixel further.

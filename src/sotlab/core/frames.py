@@ -16,6 +16,13 @@ Image = NDArray[np.uint8]
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
 
+# In spite of their names, these flags say nothing about colour.
+_REDUCED = {
+    1: 0,
+    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
 _NUMBERED_STEM = re.compile(r"(?!\.)(.*?)(\d+)")
 
 
@@ -39,13 +46,18 @@ def numbered_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> 
     return dict(sorted(names.items()))
 
 
-def read_frame(path: str | Path) -> Image:
+def read_frame(path: str | Path, reduction: int = 1) -> Image:
+    """A reduction of 2, 4 or 8 divides the sides."""
     try:
         encoded = np.fromfile(path, dtype=np.uint8)
     except OSError as error:
         raise FrameError(f"Cannot read the frame {path}: {error.strerror}. Restore it.") from error
+    return decode_image(encoded, path, reduction)
+
+
+def decode_image(encoded: NDArray[np.uint8], path: str | Path, reduction: int = 1) -> Image:
     # Unlike imread, imdecode refuses half a JPEG. Boxes refer to the stored pixels, not to EXIF's.
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED[reduction]
     image = cv2.imdecode(encoded, flags) if encoded.size else None
     if image is None:
         raise FrameError(

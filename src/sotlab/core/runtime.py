@@ -1,54 +1,91 @@
-"""How a network is run outside training. These choices change speed, not the method."""
+"""How a network is run. These choices change speed and rounding, not the method."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import pairwise
-from typing import TypeVar, cast
+from typing import Literal, TypeVar
 
+import torch
 from pydantic import PositiveInt
 from torch import nn
-from torch.nn.utils import fuse_conv_bn_eval
 
+from sotlab.core import layers
+from sotlab.core.machine import CPU, has_native_bfloat16, keep_freed_memory
 from sotlab.core.settings import checked
 
 Network = TypeVar("Network", bound=nn.Module)
 
+_DTYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
+_RUNS_ON_A_GPU = 32
+
 
 class Runtime:
-    @checked
-    def __init__(self, fold_batch_norm: bool = True, side_by_side: PositiveInt = 1) -> None:
-        self.fold_batch_norm = fold_batch_norm
-        self.side_by_side = side_by_side
+    """The defaults are the plain path. conf/runtime/tuned.yaml explains the settings.
 
-    def frozen(self, network: Network) -> Network:
+    All but the folding concern only a network's `backbone`, which no tracker trains online.
+    """
+
+    @checked
+    def __init__(
+        self,
+        fold_batch_norm: bool = False,
+        channels_last: bool = False,
+        precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "32-true",
+        winograd: bool = False,
+        compile: bool = False,
+        keep_memory: bool = False,
+        decode_ahead: bool = False,
+        side_by_side: PositiveInt | Literal["auto"] = 1,
+    ) -> None:
+        self.fold_batch_norm, self.channels_last = fold_batch_norm, channels_last
+        self.winograd, self.compile = winograd, compile
+        self.decode_ahead = decode_ahead
+        self._precision, self._side_by_side = precision, side_by_side
+        if keep_memory:
+            keep_freed_memory()
+
+    def side_by_side(self, device: torch.device) -> int:
+        if self._side_by_side == "auto":
+            return _RUNS_ON_A_GPU if device.type == "cuda" else 1
+        return self._side_by_side
+
+    def precision(self, network: nn.Module | None, device: torch.device) -> str:
+        """By Lightning's name for it."""
+        backbone = _backbone(network)
+        if backbone is None:
+            return "32-true"
+        if fixed := getattr(backbone, "fixed_precision", None):
+            return str(fixed)
+        if self._precision == "auto":
+            return "bf16-mixed" if has_native_bfloat16(device) else "32-true"
+        return self._precision
+
+    def tune_for_training(self, network: nn.Module) -> None:
+        """In place, and with the same keys in its checkpoints."""
+        if (backbone := _backbone(network)) is None:
+            return
+        if self.channels_last:
+            backbone.to(memory_format=torch.channels_last)
+        if self.compile:
+            backbone.compile(dynamic=False)
+
+    def frozen(self, network: Network, device: torch.device = CPU) -> Network:
         """A copy for tracking, which leaves the original free to go on training."""
-        network = copy.deepcopy(network).eval().requires_grad_(False)
+        network = copy.deepcopy(network).eval().requires_grad_(False).to(device)
         if self.fold_batch_norm:
-            for module in list(network.modules()):
-                if type(module) is nn.Sequential:
-                    _fold_batch_norm(module)
+            layers.fold_batch_norm(network)
+        backbone = _backbone(network)
+        if backbone is None or hasattr(backbone, "fixed_precision"):
+            return network
+        if self.channels_last:
+            backbone.to(memory_format=torch.channels_last)
+        if dtype := _DTYPES.get(self.precision(network, device)):
+            backbone = network.backbone = layers.LowPrecision(backbone, dtype)
+        elif self.winograd and device.type == "cpu" and not self.compile:
+            layers.use_winograd(backbone)
+        if self.compile:
+            backbone.compile()
         return network
 
 
-@contextmanager
-def evaluating(network: nn.Module) -> Iterator[None]:
-    """Evaluation mode for a while. Layers that were frozen before stay frozen after."""
-    modes = {layer: layer.training for layer in network.modules()}
-    network.eval()
-    try:
-        yield
-    finally:
-        for layer, training in modes.items():
-            layer.training = training
-
-
-def _fold_batch_norm(layers: nn.Sequential) -> None:
-    for index, (conv, norm) in enumerate(pairwise(list(layers))):
-        # No subclass, which may add an activation. Lightning reverts SyncBatchNorm to the third.
-        is_norm = type(norm).__name__ in ("BatchNorm2d", "SyncBatchNorm", "_BatchNormXd")
-        if type(conv) is nn.Conv2d and is_norm and norm.track_running_stats:
-            layers[index], layers[index + 1] = (
-                fuse_conv_bn_eval(conv, cast(nn.BatchNorm2d, norm)),
-                nn.Identity(),
-            )
+def _backbone(network: nn.Module | None) -> nn.Module | None:
+    backbone = getattr(network, "backbone", None)
+    return backbone if isinstance(backbone, nn.Module) else None

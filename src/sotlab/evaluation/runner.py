@@ -15,12 +15,21 @@ from sotlab.core.frames import Image
 from sotlab.core.progress import progress
 from sotlab.core.seeds import seed_by
 from sotlab.core.tracker import BatchTracker, Estimate, Response, Search, Tracker, checked_first_box
+from sotlab.evaluation.decoding import decoding
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory, key_frames
 
+_MAX_DECODERS = 8
+
 
 def run_tracker(
-    tracker: Tracker, runs: list[Run], *, seed: int, side_by_side: int = 1, title: str = "Tracking"
+    tracker: Tracker,
+    runs: list[Run],
+    *,
+    seed: int,
+    side_by_side: int = 1,
+    decode_ahead: bool = False,
+    title: str = "Tracking",
 ) -> Iterator[Trajectory]:
     """Yield each run's trajectory as it ends.
 
@@ -31,11 +40,13 @@ def run_tracker(
         tracker, side_by_side = _OneAtATime(tracker), 1
     waiting = iter(runs)
     active: list[_ActiveRun] = []
-    with progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar:
+    with (
+        progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar,
+        decoding(min(side_by_side, _MAX_DECODERS) if decode_ahead else 0) as frames_of,
+    ):
         while True:
-            active += [
-                _start(tracker, run, seed) for run in islice(waiting, side_by_side - len(active))
-            ]
+            starting = islice(waiting, side_by_side - len(active))
+            active += [_start(tracker, run, frames_of(run.sequence), seed) for run in starting]
             if not active:
                 return
             if moving := [run for run in active if not run.finished]:
@@ -48,6 +59,7 @@ def run_tracker(
 @dataclass
 class _ActiveRun:
     run: Run
+    frames: Iterator[Image]
     state: Any
     seconds: list[float]
     boxes: list[Floats]
@@ -102,8 +114,8 @@ class _OneAtATime(BatchTracker[None]):
         return self.tracker.inspect_search()
 
 
-def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
-    image = run.sequence.frame(0)
+def _start(tracker: BatchTracker[Any], run: Run, frames: Iterator[Image], seed: int) -> _ActiveRun:
+    image = next(frames)
     try:
         box = checked_first_box(run.first_box, image)
     except SotlabError as error:
@@ -111,11 +123,11 @@ def _start(tracker: BatchTracker[Any], run: Run, seed: int) -> _ActiveRun:
     seed_by(seed, run.sequence.name, run.number)
     began = time.perf_counter()
     state = tracker.start(image, box)
-    return _ActiveRun(run, state, [time.perf_counter() - began], [run.first_box])
+    return _ActiveRun(run, frames, state, [time.perf_counter() - began], [run.first_box])
 
 
 def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
-    images = [active.run.sequence.frame(len(active.boxes)) for active in runs]
+    images = [next(active.frames) for active in runs]
     began = time.perf_counter()
     estimates = tracker.advance([active.state for active in runs], images)
     share = (time.perf_counter() - began) / len(runs)

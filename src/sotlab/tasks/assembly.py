@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import nn
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.machine import CPU
 from sotlab.core.runtime import Runtime
 from sotlab.core.tracker import Tracker
 from sotlab.tasks.checkpoints import Checkpoint
@@ -21,12 +22,13 @@ def load_tracker(
     tracker: str | Path | None = None,
     network: str | Path | None = None,
     backbone: str | Path | None = None,
+    runtime: str | Path = "tuned",
     **settings: Any,
 ) -> Tracker:
     """A tracker that is ready for `init` and `update`.
 
     The checkpoint knows its tracker and settings; keyword `settings` replace the tracker's.
-    `tracker`, `network` and `backbone` each take a built-in name or a plug-in's YAML file.
+    `tracker`, `network`, `backbone` and `runtime` each take a built-in name or a YAML file.
     The device is by default the GPU, if there is one.
     """
     choices = {"tracker": tracker, "network": network, "backbone": backbone}
@@ -37,29 +39,48 @@ def load_tracker(
     require("tracker" in parts, "Give load_tracker a checkpoint, or a tracker that needs none.")
     parts["tracker"] = parts["tracker"].with_settings(settings)
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-    return build_tracker(parts, source, Runtime(), torch.device(device))
+    return build_tracker(
+        parts, source, _find("runtime", runtime).build(), torch.device(device)
+    ).tracker
 
 
-def build_network(parts: Mapping[str, Part]) -> nn.Module:
-    backbone = parts["backbone"].build() if parts["network"].needs("backbone") else None
+class BuiltTracker(NamedTuple):
+    tracker: Tracker
+    precision: str
+
+
+def build_network(parts: Mapping[str, Part], graph: bytes | None = None) -> nn.Module:
+    """`graph` is that of an exported backbone."""
+    backbone = parts["backbone"].build(graph=graph) if parts["network"].needs("backbone") else None
     network: nn.Module = parts["network"].build(backbone=backbone)
+    return network
+
+
+def trained_network(parts: Mapping[str, Part], checkpoint: Checkpoint | None) -> nn.Module | None:
+    """None for a tracker that needs none."""
+    if not parts["tracker"].needs("network"):
+        return None
+    if checkpoint is None:
+        raise SotlabError(
+            f"tracker={parts['tracker'].name} needs trained weights. Add checkpoint=FILE."
+        )
+    network = build_network(parts, checkpoint.graph)
+    checkpoint.load_into(network)
     return network
 
 
 def build_tracker(
     parts: Mapping[str, Part], checkpoint: Checkpoint | None, runtime: Runtime, device: torch.device
-) -> Tracker:
-    network = None
-    if parts["tracker"].needs("network"):
-        if checkpoint is None:
-            raise SotlabError(
-                f"tracker={parts['tracker'].name} needs trained weights. Add checkpoint=FILE."
-            )
-        network = build_network(parts)
-        checkpoint.load_into(network)
-        network = runtime.frozen(network).to(device)
-    tracker: Tracker = parts["tracker"].build(network=network)
-    return tracker
+) -> BuiltTracker:
+    device = CPU if checkpoint and checkpoint.graph else device
+    return tracker_of(parts["tracker"], trained_network(parts, checkpoint), runtime, device)
+
+
+def tracker_of(
+    part: Part, network: nn.Module | None, runtime: Runtime, device: torch.device
+) -> BuiltTracker:
+    frozen = None if network is None else runtime.frozen(network, device)
+    return BuiltTracker(part.build(network=frozen), runtime.precision(network, device))
 
 
 def _find(group: str, choice: str | Path) -> Part:

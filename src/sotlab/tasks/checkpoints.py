@@ -5,6 +5,7 @@ A checkpoint holds names and plain values only, so loading one runs no code from
 
 import hashlib
 import io
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,8 @@ from sotlab.tasks.parts import Part
 
 FORMAT_VERSION = 1
 STORED_GROUPS = ("tracker", "network", "backbone")
+EXPORT_KEY = "sotlab"
+EXPORTED_BACKBONE = Part("backbone", "onnx", "sotlab.methods.exported.backbone.OnnxBackbone")
 
 _KEY = "sotlab"
 _NETWORK_PREFIX = "network."
@@ -54,17 +57,20 @@ class Checkpoint:
     epochs: int
     """Finished ones."""
     steps: int
+    graph: bytes | None = None
+    """An export holds its backbone as ONNX, and `weights` then has only the rest."""
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
         path = Path(path).expanduser()
-        remedy = "Name a run's checkpoints/best.ckpt or last.ckpt."
+        remedy = "Name a run's checkpoints/best.ckpt or last.ckpt, or a file from task=export."
         require(path.is_file(), f"checkpoint={path} is not a file. {remedy}")
         data = path.read_bytes()
+        graph = data if path.suffix.lower() == ".onnx" else None
         try:
-            content = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+            content = _export_content(graph) if graph else _lightning_content(data)
             version = int(content[_KEY]["format_version"])
-        except Exception as error:  # torch.load has no error type of its own for a bad file.
+        except Exception as error:  # Neither library has one error type for a bad file.
             raise SotlabError(f"{path} is damaged, or not a sotlab checkpoint. {remedy}") from error
         refuse_newer_format(path, version, FORMAT_VERSION)
         try:
@@ -77,11 +83,14 @@ class Checkpoint:
         except (ValidationError, KeyError) as error:
             raise SotlabError(f"{path} lacks its settings or weights. {remedy}") from error
         epochs, steps = content.get("epoch", -1) + 1, content.get("global_step", 0)
-        return cls(path, hashlib.sha256(data).hexdigest(), stored, weights, epochs, steps)
+        return cls(path, hashlib.sha256(data).hexdigest(), stored, weights, epochs, steps, graph)
 
     def parts(self, named: Mapping[str, Part]) -> dict[str, Part]:
         """The stored parts. One that the user names keeps its stored settings if it is the same."""
         parts = dict(named)
+        if self.graph:
+            require("backbone" not in named, f"{self.path} holds its backbone. Remove backbone=.")
+            named = {**named, "backbone": EXPORTED_BACKBONE}
         for group in STORED_GROUPS:
             if (stored := self.stored.get(group)) is None:
                 continue
@@ -110,3 +119,16 @@ class Checkpoint:
                 f"The weights in {self.path} do not fit the configured network. "
                 f"Use the settings that they were trained with: {trained}."
             ) from error
+
+
+def _lightning_content(data: bytes) -> Any:
+    return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+
+
+def _export_content(graph: bytes) -> Any:
+    import onnx  # Only an export pays for this import.
+
+    entries = {entry.key: entry.value for entry in onnx.load_from_string(graph).metadata_props}
+    content = json.loads(entries[EXPORT_KEY])
+    weights = {key: torch.tensor(values) for key, values in content["state_dict"].items()}
+    return {**content, "state_dict": weights}

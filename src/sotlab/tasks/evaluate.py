@@ -41,8 +41,8 @@ _FOR_TRAINING = (
 def evaluate(job: Job) -> None:
     job = job.without(*_FOR_TRAINING, *(() if data_for_benchmark(job) else ("data",)))
     require(
-        job.config.trainer.precision == "32-true",
-        "trainer.precision applies to training only: tracking runs in float32. Remove it.",
+        job.config.trainer.precision in ("auto", "32-true"),
+        "trainer.precision applies to training only. For tracking, set runtime.precision.",
     )
     earlier_identity(job)  # The quickest refusal.
     with if_stopped(job.how_to_go_on):
@@ -68,7 +68,9 @@ class _Tracking:
         self.logbook = make_logbook(job)
         self.runtime = job.part("runtime").build()
         self.parts, checkpoint = choose_parts(job)
-        self.tracker = build_tracker(self.parts, checkpoint, self.runtime, hardware.device)
+        self.tracker, self.precision = build_tracker(
+            self.parts, checkpoint, self.runtime, hardware.device
+        )
         self.benchmark, self.protocol, _ = open_benchmark(job)
         self.runs = plan(self.benchmark, self.protocol)
         self.fingerprints = {
@@ -97,7 +99,7 @@ class _Tracking:
         if not waiting and last_file.exists():
             return self._with_stored([])
         facts = {
-            "precision": {"tracking": "32-true"},
+            "precision": {"tracking": self.precision},
             "fingerprints": self.fingerprints,
             "identity": self.identity,
         }
@@ -120,7 +122,8 @@ class _Tracking:
             self.tracker,
             runs,
             seed=self.job.config.seed,
-            side_by_side=self.runtime.side_by_side,
+            side_by_side=self.runtime.side_by_side(self.hardware.device),
+            decode_ahead=self.runtime.decode_ahead,
             title=f"Tracking {self.benchmark.label}",
         ):
             write_trajectory(self.job.folder, trajectory, self.benchmark.rules)

@@ -15,6 +15,7 @@ from lightning.pytorch.loggers import Logger
 from pydantic import Field
 
 from sotlab.core.errors import require
+from sotlab.core.machine import device_name
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import checked
 from sotlab.tasks.parts import Part, configure
@@ -43,12 +44,15 @@ class Hardware:
         return int(self.trainer.settings.get("num_nodes", 1))
 
     def facts(self) -> dict[str, object]:
-        device = self.device
-        name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+        name = device_name(self.device)
         return {"device": name, "ranks": self.ranks.count, "threads": torch.get_num_threads()}
 
+    def training_precision(self, of_runtime: str) -> str:
+        asked = self.trainer.settings.get("precision", "auto")
+        return of_runtime if asked == "auto" else str(asked)
+
     def build_trainer(
-        self, folder: Path, loggers: list[Logger], callbacks: list[Callback]
+        self, folder: Path, loggers: list[Logger], callbacks: list[Callback], precision: str
     ) -> Trainer:
         settings = self.trainer.settings
         several, named = self.ranks.count > 1, settings.get("strategy", "auto")
@@ -59,6 +63,7 @@ class Hardware:
             # SyncBatchNorm refuses CPU tensors.
             "sync_batchnorm": several and self.device.type == "cuda",
             **settings,
+            "precision": precision,
             "strategy": ("ddp" if named == "auto" else named) if several else "auto",
         }
         trainer: Trainer = self.trainer.with_settings(chosen).build(logger=loggers, **options)
@@ -77,7 +82,7 @@ def find_hardware(trainer: Part) -> Hardware:
         f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
         "It counts a machine's devices, and trainer.num_nodes the machines.",
     )
-    trial: Any = trainer.build(logger=False, **trainer_options([]))
+    trial: Any = trainer.split("precision")[0].build(logger=False, **trainer_options([]))
     devices = getattr(trial.strategy, "parallel_devices", None) or [trial.strategy.root_device]
     return Hardware(trainer, devices)
 
@@ -103,7 +108,7 @@ def _check_trainer(
     max_epochs: Count = 1,
     log_every_n_steps: Count = 1,
     num_nodes: Count = 1,
-    precision: Literal["32-true", "16-mixed", "bf16-mixed"] = "32-true",
+    precision: Literal["auto", "32-true", "16-mixed", "bf16-mixed"] = "auto",
     strategy: Literal["auto", "ddp", "ddp_find_unused_parameters_true"] = "auto",
 ) -> None:
     """Settings whose bad values Lightning would stumble over only in the middle of a run."""

@@ -28,6 +28,12 @@ _OUTPUTS = (
     "report",
     "vae.json",
     "vaes",
+    "boxes.txt",
+    "track.csv",
+    "tracked.mp4",
+    "model.onnx",
+    "model.int8.onnx",
+    "speed.json",
     "findings.txt",
     "contact_sheet.png",
 )

@@ -4,12 +4,27 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 
 from sotlab.tasks.parts import Settings
 
 
 def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
+
+
+def within(overrides: Iterable[str], *groups: str) -> list[str]:
+    """Those that choose one of these groups' options, or set something in it."""
+    prefixes = tuple(f"{group}." for group in groups)
+    return [one for one in overrides if f"{override_key(one)}.".startswith(prefixes)]
+
+
+def last_of_each(overrides: Iterable[str]) -> list[str]:
+    return list({override_key(one): one for one in overrides}.values())
+
+
+def quoted(value: object) -> str:
+    return QuotedString(str(value), Quote.single).with_quotes()
 
 
 def swept_values(overrides: Iterable[str], swept: Iterable[str]) -> Settings:

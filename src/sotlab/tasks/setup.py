@@ -1,10 +1,14 @@
 """Turns a job's config into the things that a task works with."""
 
-from sotlab.core.errors import counted
+from collections.abc import Mapping
+
+from sotlab.core.errors import counted, require
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.patches import PatchGeometry
 from sotlab.core.progress import console
 from sotlab.core.ranks import Ranks
+from sotlab.methods.module import TrackingModule
+from sotlab.tasks.assembly import build_network
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import Part, configure
@@ -25,6 +29,33 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
         for group, part in checkpoint.parts(named).items()
     }
     return parts, checkpoint
+
+
+def build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) -> TrackingModule:
+    require(
+        start is None or start.graph is None,
+        f"checkpoint={job.config.checkpoint} is an export, which can only track. Add "
+        "task=evaluate, or train on from the .ckpt file.",
+    )
+    network = build_network(parts)
+    if start:
+        start.load_into(network)
+    optimizer = job.part("optimizer")
+    optimizer.build(network.parameters())  # Lightning would build it only once the run has begun.
+    module: TrackingModule = job.part("model").build(
+        network=network,
+        loss=job.part("loss").build(),
+        optimizer=optimizer.build,
+        schedule=job.part("schedule").build(),
+        epochs=job.config.trainer.max_epochs,
+    )
+    epochs = job.config.trainer.max_epochs
+    require(
+        epochs > module.warmup_epochs,
+        f"loss.warmup_epochs={module.warmup_epochs} leaves none of trainer.max_epochs={epochs} "
+        "for the loss itself. Shorten the warm-up, or train for longer.",
+    )
+    return module
 
 
 def open_videos(job: Job, geometry: PairGeometry | PatchGeometry, ranks: Ranks) -> VideoDataModule:

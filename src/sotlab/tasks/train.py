@@ -1,6 +1,5 @@
 """task=train: train a network, and score its tracker as it goes."""
 
-from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import partial
 
@@ -13,8 +12,7 @@ from sotlab.core.pairs import PairGeometry
 from sotlab.core.progress import console
 from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
-from sotlab.methods.module import TrackingModule
-from sotlab.tasks.assembly import build_network
+from sotlab.tasks.assembly import tracker_of
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
 from sotlab.tasks.hardware import Hardware
@@ -22,12 +20,12 @@ from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import Job
 from sotlab.tasks.launching import on_each_rank
 from sotlab.tasks.outcome import Outcome, conclude
-from sotlab.tasks.parts import Part, Settings, configure
+from sotlab.tasks.parts import Settings, configure
 from sotlab.tasks.positives import Positives
 from sotlab.tasks.publishing import report_run
 from sotlab.tasks.record import full_config, if_stopped, record_start
 from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
-from sotlab.tasks.setup import choose_parts, make_logbook, open_videos
+from sotlab.tasks.setup import build_module, choose_parts, make_logbook, open_videos
 from sotlab.tasks.sweep_jobs import unless_done
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import CountPairs, DrawBatch
@@ -77,7 +75,10 @@ class _Training:
             self.parts["tracker"].needs("network"),
             f"tracker={self.parts['tracker'].name} has nothing to train. Add task=evaluate.",
         )
-        self.module = _build_module(job, self.parts, start)
+        self.module = build_module(job, self.parts, start)
+        self.runtime.tune_for_training(self.module.network)
+        tracking = self.runtime.precision(self.module.network, hardware.device)
+        self.precision = {"training": hardware.training_precision(tracking), "tracking": tracking}
         self._make_tracker(self.module.network)  # Or a bad setting would cost an epoch.
         on_pairs = isinstance(self.module.geometry, PairGeometry)
         job = self.job = job.refusing(*(["patches"] if on_pairs else _FOR_PAIRS))
@@ -93,7 +94,8 @@ class _Training:
             make_tracker=self._make_tracker,
             ranks=self.ranks,
             seed=job.config.seed,
-            side_by_side=self.runtime.side_by_side,
+            side_by_side=self.runtime.side_by_side(hardware.device),
+            decode_ahead=self.runtime.decode_ahead,
         )
         self.held_out = scorer(BenchmarkDataModule(self.data.held_out))
         self.benchmark = configure("benchmark", scorer, timing, data=benchmark_data)
@@ -117,6 +119,7 @@ class _Training:
         if self.vaes is None:
             self.ranks.first_does(self._check_videos)
             cache_dir, device = self.job.config.cache_dir, self.hardware.device
+            self.data.pack_crops(cache_dir)
             self.vaes = []
             if self.positives and isinstance(self.data.draws, PairDataset):
                 self.vaes = self.positives.add_to(self.data.draws, cache_dir, device)
@@ -147,7 +150,7 @@ class _Training:
 
     def _record(self) -> str:
         facts = {
-            "precision": {"training": self.job.config.trainer.precision, "tracking": "32-true"},
+            "precision": self.precision,
             "fingerprints": self.fingerprints,
             "identity": self.identity,
         }
@@ -165,7 +168,9 @@ class _Training:
             LearningRateMonitor(),
             *([ProgressBar()] if job.config.trainer.enable_progress_bar else []),
         ]
-        trainer = self.hardware.build_trainer(job.folder, self.logbook.loggers, callbacks)
+        trainer = self.hardware.build_trainer(
+            job.folder, self.logbook.loggers, callbacks, self.precision["training"]
+        )
         if last:
             self._take_up(last, scoring)
         self.ranks.gather(None)  # Here ranks can wait for each other as long as they must.
@@ -183,9 +188,9 @@ class _Training:
             self.logbook.make_up_for(last.epochs - 1, last.steps - 1, values)
 
     def _make_tracker(self, network: nn.Module) -> Tracker:
-        frozen = self.runtime.frozen(network).to(self.hardware.device)
-        tracker: Tracker = self.parts["tracker"].build(network=frozen)
-        return tracker
+        return tracker_of(
+            self.parts["tracker"], network, self.runtime, self.hardware.device
+        ).tracker
 
 
 def _open_scorable_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
@@ -200,25 +205,3 @@ def _open_scorable_benchmark(job: Job) -> tuple[BenchmarkDataModule, Settings]:
         "Train with benchmark.split=val, then run task=evaluate on it.",
     )
     return BenchmarkDataModule(benchmark, protocol), timing
-
-
-def _build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) -> TrackingModule:
-    network = build_network(parts)
-    if start:
-        start.load_into(network)
-    optimizer = job.part("optimizer")
-    optimizer.build(network.parameters())  # Lightning would build it only once the run has begun.
-    module: TrackingModule = job.part("model").build(
-        network=network,
-        loss=job.part("loss").build(),
-        optimizer=optimizer.build,
-        schedule=job.part("schedule").build(),
-        epochs=job.config.trainer.max_epochs,
-    )
-    epochs = job.config.trainer.max_epochs
-    require(
-        epochs > module.warmup_epochs,
-        f"loss.warmup_epochs={module.warmup_epochs} leaves none of trainer.max_epochs={epochs} "
-        "for the loss itself. Shorten the warm-up, or train for longer.",
-    )
-    return module

@@ -15,6 +15,8 @@ _LOADER_SETTINGS = (
     "val_starts",
     "workers",
     "cache_mb",
+    "reduced_decoding",
+    "crop_cache",
 )
 
 

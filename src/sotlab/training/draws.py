@@ -48,6 +48,13 @@ class Draws(Dataset[Draw[Sample]], ABC):
                 return Draw(sample, failures, target)
         return Draw(None, failures)
 
+    def sample(self, epoch: int, index: int) -> Sample:
+        """For use outside a loader."""
+        sample, failures, _ = self[epoch, index]
+        if sample is None:
+            raise FrameError(failures[-1])
+        return sample
+
     def collate(self, draws: list[Draw[Sample]]) -> tuple[Any, list[str], list[Target]]:
         samples = [draw.sample for draw in draws if draw.sample is not None]
         failures = [failure for draw in draws for failure in draw.failures]

@@ -10,13 +10,13 @@ class FrameCache:
 
     def __init__(self, megabytes: float) -> None:
         self._room = megabytes * 2**20
-        self._frames: dict[Path, Image] = {}
+        self._frames: dict[tuple[Path, int], Image] = {}
 
-    def __call__(self, path: Path) -> Image:
-        image = self._frames.get(path)
+    def __call__(self, path: Path, reduction: int = 1) -> Image:
+        image = self._frames.get((path, reduction))
         if image is None:
-            image = read_frame(path)
+            image = read_frame(path, reduction)
             if image.nbytes <= self._room:
                 self._room -= image.nbytes
-                self._frames[path] = image
+                self._frames[path, reduction] = image
         return image

@@ -16,6 +16,7 @@ from sotlab.training.collage import Cutout, deformed, with_backdrop
 from sotlab.training.draws import Draws, Target
 from sotlab.training.positives.patches import Read, paste_patch
 from sotlab.training.positives.sources import HardPositives, Source
+from sotlab.training.shots import FrameShots, Shot, Shots
 
 
 class Pair(NamedTuple):
@@ -33,6 +34,7 @@ class PairDataset(Draws[Pair]):
         max_frame_gap: int,
         seed: int,
         read: Read = read_frame,
+        reduced_decoding: bool = False,
     ) -> None:
         reach = (geometry.search_size - geometry.exemplar_size) / 2
         require(
@@ -46,6 +48,7 @@ class PairDataset(Draws[Pair]):
         self.max_frame_gap = max_frame_gap
         self.seed = seed
         self.read = read
+        self.shots: Shots = FrameShots(geometry, reduced_decoding, read)
         self.positives: HardPositives | None = None
 
     def stack(self, samples: list[Pair]) -> PairBatch:
@@ -74,9 +77,9 @@ class PairDataset(Draws[Pair]):
         rng: np.random.Generator,
     ) -> Pair:
         exemplar_size, search_size = self.geometry.exemplar_crop, self.geometry.search_size
-        image, box = self.read(track.path(second)), track.boxes[second]
-        exemplar_window, search_window = self._windows(track.boxes[first], box, rng)
-        exemplar = crop(self.read(track.path(first)), exemplar_window, exemplar_size)
+        (image, box), earlier = self.shots(track, second), self.shots(track, first)
+        exemplar_window, search_window = self._windows(earlier.box, box, rng)
+        exemplar = crop(earlier.image, exemplar_window, exemplar_size)
         if rng.random() < self.augmentation.backdrop_share:
             scenery = self._scenery(track, rng)
             search = with_backdrop(image, box, search_window, search_size, scenery, rng)
@@ -84,7 +87,7 @@ class PairDataset(Draws[Pair]):
             search = crop(image, search_window, search_size)
         if source:
             # From a stream of its own, so that all arms of an ablation draw the same otherwise.
-            patch = source(track, second, image, rng.spawn(1)[0])
+            patch = source(track, second, Shot(image, box), rng.spawn(1)[0])
             search = paste_patch(search, search_window, patch, box)
         return Pair(exemplar, search, search_window.offset_of(centres(box), search_size))
 

@@ -24,13 +24,14 @@ class Scorer:
         ranks: Ranks,
         seed: int,
         side_by_side: int = 1,
+        decode_ahead: bool = False,
         every_n_epochs: PositiveInt = 1,
     ) -> None:
         self.data = data
         self.make_tracker = make_tracker
         self.ranks = ranks
         self.seed = seed
-        self.side_by_side = side_by_side
+        self.side_by_side, self.decode_ahead = side_by_side, decode_ahead
         self.every_n_epochs = every_n_epochs
 
     @property
@@ -45,6 +46,7 @@ class Scorer:
             self.make_tracker(network),
             seed=self.seed,
             side_by_side=self.side_by_side,
+            decode_ahead=self.decode_ahead,
             title=f"Tracking {benchmark.label}",
         )
         trajectories = track_together(self.data.test_dataloader(), self.ranks, track)

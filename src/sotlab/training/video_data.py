@@ -21,11 +21,13 @@ from sotlab.core.signals import handled_by_launcher, ignore
 from sotlab.datasets.classes import LabelledImages
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.batching import EpochKeys
+from sotlab.training.crop_cache import CropCache
 from sotlab.training.draws import Draw, Draws, Target
 from sotlab.training.frame_cache import FrameCache
 from sotlab.training.held_out import draw_videos, held_out_benchmark
 from sotlab.training.labelled_patches import ImagePatches, VideoPatches
 from sotlab.training.pairs import PairDataset
+from sotlab.training.shots import FrameShots
 
 # Training stops once redraws run this far ahead of the tolerated share of pairs.
 _TOLERATED_SHARE = 0.1
@@ -49,6 +51,8 @@ class VideoDataModule(LightningDataModule):
         val_starts: PositiveInt,
         workers: NonNegativeInt,
         cache_mb: NonNegativeInt,
+        reduced_decoding: bool = False,
+        crop_cache: bool = False,
         ranks: Ranks = ALONE,
         images: LabelledImages | None = None,
     ) -> None:
@@ -72,11 +76,18 @@ class VideoDataModule(LightningDataModule):
         self.draws: Draws[Any]
         if isinstance(geometry, PairGeometry):
             augmentation = augmentation or Augmentation()
-            self.draws = PairDataset(self.tracks, geometry, augmentation, max_frame_gap, seed, read)
+            self.draws = PairDataset(
+                self.tracks, geometry, augmentation, max_frame_gap, seed, read, reduced_decoding
+            )
         elif images:
             self.draws = ImagePatches(images, seed)
         else:
             self.draws = VideoPatches(self.tracks, geometry, seed, read)
+        require(
+            not crop_cache or isinstance(self.draws, PairDataset),
+            "data.crop_cache is for models that learn from pairs. Remove it.",
+        )
+        self.crop_cache, self.reduced_decoding = crop_cache, reduced_decoding
         self.pairs_per_epoch = pairs_per_epoch
         self.batch_size = batch_size
         self.workers = workers
@@ -89,6 +100,12 @@ class VideoDataModule(LightningDataModule):
         """What the search crops have shown."""
         self._excess_failures = 0.0
 
+    def pack_crops(self, cache_dir: str) -> None:
+        """If they are asked for. Pairs are then cut from the packs."""
+        if self.crop_cache and isinstance(pairs := self.draws, PairDataset):
+            frames = FrameShots(pairs.geometry, self.reduced_decoding)
+            pairs.shots = CropCache(self.tracks, frames, pairs.augmentation, cache_dir)
+
     def train_dataloader(self) -> DataLoader[Draw[Any]]:
         return DataLoader(
             self.draws,
@@ -97,6 +114,7 @@ class VideoDataModule(LightningDataModule):
             generator=torch.Generator(),  # The global one is the network's.
             collate_fn=self.draws.collate,
             num_workers=self.workers,
+            pin_memory=bool(self.trainer and self.trainer.strategy.root_device.type == "cuda"),
             persistent_workers=self.workers > 0,
             worker_init_fn=partial(_prepare_worker, handled_by_launcher()),
         )

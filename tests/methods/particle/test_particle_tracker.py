@@ -18,7 +18,9 @@ BLANK = np.zeros((120, 160, 3), np.uint8)
 def make(**settings):
     small = {"particles": 150, "negatives": 100, "seed": 0}
     torch.manual_seed(0)
-    return ParticleTracker(Runtime().frozen(FusionNetwork()), **small | settings)
+    return ParticleTracker(
+        Runtime(fold_batch_norm=True).frozen(FusionNetwork()), **small | settings
+    )
 
 
 def scene(x, y=40):

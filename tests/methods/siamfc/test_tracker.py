@@ -146,3 +146,12 @@ def test_a_bad_start_is_refused(image, box, message):
 def test_update_before_init_is_refused():
     with pytest.raises(SotlabError, match="Call init"):
         make_tracker().update(BLANK)
+
+
+@pytest.mark.parametrize("zoom", [1.0, 1.1, 1 / 1.1])
+@pytest.mark.parametrize("shift", [(0, 0), (15, -7), (-40, 42)])
+def test_the_fast_search_finds_what_the_full_one_does(zoom, shift):
+    settings, image = {"window_weight": 0, "scale_step": 1.1}, frame(CENTRE + shift, zoom)
+    full, fast = (started(scale_search=kind, **settings).update(image) for kind in ("full", "fast"))
+    assert fast.box[2:] == pytest.approx(full.box[2:])
+    assert fast.box == pytest.approx(full.box, abs=1)

@@ -25,7 +25,7 @@ class CFNet(SiamFC):
         score_scale: PositiveFloat = 10.0,
         margin: Annotated[int, Field(ge=0, le=1024)] = 64,
         ridge: PositiveFloat = 10.0,
-        label_sigma: PositiveFloat = 1.0,
+        label_sigma: PositiveFloat = 2.0,
     ) -> None:
         """conf/network/cfnet.yaml explains the settings."""
         super().__init__(backbone, exemplar_size, search_size, context, score_scale)

@@ -93,7 +93,7 @@ class FusionNetwork(nn.Module):
             weights = self.cdbn.layer(0).filters.weight
             torch.default_generator.manual_seed(zlib.crc32(weights.numpy(force=True).tobytes()))
             fresh = FusionNetwork(*filters, self.context)
-        return Runtime().frozen(fresh).to(weights.device)
+        return Runtime(fold_batch_norm=True).frozen(fresh, weights.device)
 
 
 class _MaxPool(nn.Module):

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import fold
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.layers import evaluating
 from sotlab.core.pairs import PairGeometry
-from sotlab.core.runtime import evaluating
 from sotlab.core.settings import checked
 
 CropSize = Annotated[int, Field(ge=1, le=2047)]

@@ -54,11 +54,11 @@ class PeakFinder:
         shares = chosen - chosen.amin(dim=1, keepdim=True)
         shares /= shares.sum(dim=1, keepdim=True).clamp(min=1e-30)
         positions = torch.lerp(shares, self.window.flatten(), self.window_weight).max(dim=1).indices
-        positions = torch.where(flat, self.side**2 // 2, positions)
         prominences = chosen.gather(1, positions[:, None])[:, 0] - chosen.mean(dim=1)
 
         rows, columns = np.divmod(positions.numpy(force=True), self.side)
-        offsets = (np.column_stack([columns, rows]) - self.side // 2) / self.upsampling
+        offsets = (np.column_stack([columns, rows]) - (self.side - 1) / 2) / self.upsampling
+        offsets[flat.numpy(force=True)] = 0
         return list(map(Peak, scales.tolist(), offsets, prominences.clamp(min=0).tolist()))
 
 

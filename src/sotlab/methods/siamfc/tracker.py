@@ -1,7 +1,7 @@
 """Tracking with a template, fixed or rolling, and a search over a few scales."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -9,13 +9,15 @@ from pydantic import Field
 from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres
-from sotlab.core.crops import Window, context_side, crop
+from sotlab.core.crops import context_side
+from sotlab.core.device_crops import crop_batch
 from sotlab.core.frames import Image
 from sotlab.core.scales import ScaleCount, ScaleStep, scale_factors
 from sotlab.core.settings import Share, checked
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
+from sotlab.methods.siamfc.scale_search import FastSearch, FullSearch
 
 
 @dataclass
@@ -29,6 +31,10 @@ class Target:
     """The size now, relative to the first."""
     last_map: tuple[Tensor, Floats] | None = None
     """The winning scale's scores, left on the device, and the box that they cover."""
+
+    @property
+    def box(self) -> Floats:
+        return box_around(self.centre, self.first_size * self.zoom)
 
 
 class SiamFCTracker(BatchTracker[Target]):
@@ -47,6 +53,7 @@ class SiamFCTracker(BatchTracker[Target]):
         min_zoom: Annotated[float, Field(gt=0, le=1)] = 0.2,
         max_zoom: Annotated[float, Field(ge=1)] = 5.0,
         template_rate: Share = 0.0,
+        scale_search: Literal["full", "fast"] = "full",
     ) -> None:
         self.network = network
         self.device = network.bias.device
@@ -56,30 +63,31 @@ class SiamFCTracker(BatchTracker[Target]):
         self.zoom_limits = (min_zoom, max_zoom)
         cells = network.map_cells(network.search_size)
         self.find_peaks = PeakFinder(cells, upsampling, window_weight, scale_penalty, self.device)
+        self.search = FullSearch(network, self.zooms)
+        if scale_search == "fast" and scales > 1:
+            self.search = FastSearch(network, self.zooms, window_weight)
 
     @torch.inference_mode()
     def start(self, image: Image, box: Floats) -> Target:
         target = Target(self._templates([box], [image]), centres(box), box[2:])
-        target.first_prominence = self.find_peaks(self.responses([target], [image]))[0].prominence
+        target.first_prominence = self.find_peaks(self._responses([target], [image]))[0].prominence
         return target
 
     @torch.inference_mode()
     def advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
         estimates = []
-        responses = self.responses(states, images)
+        responses = self._responses(states, images)
         peaks = self.find_peaks(responses)
         for target, image, maps, peak in zip(states, images, responses, peaks, strict=True):
-            zoom, pixel_size = self.zooms[peak.scale], self._pixel_size(target)
-            reach = np.full(2, maps.shape[-1] * self.network.stride * pixel_size * zoom)
-            target.last_map = (maps[peak.scale], box_around(target.centre, reach))
-            move = peak.offset * self.network.stride * pixel_size * zoom
-            target.centre = np.clip(target.centre + move, 0, image.shape[1::-1])
-            target.zoom *= 1 + self.scale_damping * (zoom - 1)
+            cell = self._cell_size(target) * self.search.cell_zooms[peak.scale]
+            region = box_around(target.centre, np.full(2, maps.shape[-1] * cell))
+            target.last_map = (maps[peak.scale], region)
+            target.centre = np.clip(target.centre + peak.offset * cell, 0, image.shape[1::-1])
+            target.zoom *= 1 + self.scale_damping * (self.zooms[peak.scale] - 1)
             target.zoom = float(np.clip(target.zoom, *self.zoom_limits))
             # Relative to the first frame, since the triplet loss gives scores no absolute meaning.
             confidence = min(peak.prominence / max(target.first_prominence, 1e-6), 1.0)
-            box = box_around(target.centre, target.first_size * target.zoom)
-            estimates.append(Estimate(box, confidence))
+            estimates.append(Estimate(target.box, confidence))
         if self.template_rate:
             fresh = self._templates([estimate.box for estimate in estimates], images)
             for target, template in zip(states, fresh, strict=True):
@@ -92,31 +100,17 @@ class SiamFCTracker(BatchTracker[Target]):
         scores, region = state.last_map
         return Response(scores.numpy(force=True).astype(np.float64), region)
 
-    @torch.inference_mode()
-    def responses(self, targets: list[Target], images: list[Image]) -> Tensor:
-        """(targets, scales, cells, cells) scores around each target's last position."""
-        size = self.network.search_size
-        searches = [
-            crop(image, Window(target.centre, np.full(2, side)), size)
-            for target, image in zip(targets, images, strict=True)
-            for side in size * self._pixel_size(target) * self.zooms
-        ]
-        templates = torch.cat([target.template for target in targets for _ in self.zooms])
-        scores = self.network.score(templates, self.network.embed(self._batch(searches)))
-        return scores.view(len(targets), len(self.zooms), *scores.shape[1:])
+    def _responses(self, targets: list[Target], images: list[Image]) -> Tensor:
+        templates = torch.cat([target.template for target in targets])
+        return self.search(templates, [target.box for target in targets], images)
 
-    def _pixel_size(self, target: Target) -> float:
-        """Frame pixels per crop pixel, at the target's present size."""
+    def _cell_size(self, target: Target) -> float:
+        """In frame pixels, at the target's present size."""
         side = context_side(target.first_size * target.zoom, self.network.context)
-        return side / self.network.exemplar_size
+        return self.network.stride * side / self.network.exemplar_size
 
     def _templates(self, boxes: list[Floats], images: list[Image]) -> Tensor:
         geometry = self.network.geometry
-        exemplars = [
-            crop(image, geometry.window(box, geometry.exemplar_crop), geometry.exemplar_crop)
-            for box, image in zip(boxes, images, strict=True)
-        ]
-        return self.network.template(self._batch(exemplars))
-
-    def _batch(self, crops: list[Image]) -> Tensor:
-        return torch.from_numpy(np.stack(crops)).to(self.device)
+        windows = ([geometry.window(box, geometry.exemplar_crop)] for box in boxes)
+        cuts = list(zip(images, windows, strict=True))
+        return self.network.template(crop_batch(cuts, geometry.exemplar_crop, self.device))

@@ -1,18 +1,17 @@
 """Turns contenders into ordinary train and evaluate jobs, each with the settings that fit it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
 
 from sotlab.core.errors import require
 from sotlab.tasks.identity import is_placement
 from sotlab.tasks.job import Job
-from sotlab.tasks.overrides import override_key
+from sotlab.tasks.overrides import last_of_each, override_key, quoted, within
 from sotlab.tasks.paper.description import Contender, Paper
 
 _FOR_ALL = ("seed", "cache_dir", "runtime", "wandb")
@@ -87,35 +86,35 @@ class Planner:
         return job
 
     def _evaluation(self, key: str, protocol: str, weights: Job | Path | None) -> Job:
-        settings = [*self.paper.contenders[key].evaluate, *_within(self._fitting[key], "tracker")]
+        settings = [*self.paper.contenders[key].evaluate, *within(self._fitting[key], "tracker")]
         if weights:
             checkpoint = weights if isinstance(weights, Path) else weights.folder / _BEST
             # The checkpoint's tracker checks these, and not the default one.
             settings = [
                 f"++{one.lstrip('+')}" if "." in override_key(one) else one for one in settings
             ]
-            settings.append(f"checkpoint={_quoted(checkpoint)}")
+            settings.append(f"checkpoint={quoted(checkpoint)}")
         placement = [one for one in self.job.overrides if is_placement(override_key(one))]
         asked = [*self._asked(*_FOR_ALL), *placement]
         return self._job(key, protocol, ["task=evaluate", *settings, *asked])
 
     def _job(self, key: str, protocol: str, overrides: list[str]) -> Job:
         overrides = [
-            f"wandb.group={_quoted(self.job.folder.name)}",
-            f"wandb.name={_quoted(f'{key}/{protocol}')}",
+            f"wandb.group={quoted(self.job.folder.name)}",
+            f"wandb.name={quoted(f'{key}/{protocol}')}",
             *overrides,
             f"benchmark={self.paper.targets}",
-            f"benchmark.root={_quoted(self.job.config.benchmark.root)}",
+            f"benchmark.root={quoted(self.job.config.benchmark.root)}",
             f"benchmark.targets=[{','.join(self.targets)}]",
             f"benchmark.protocol={protocol}",
-            f"name={_quoted(self.paper.contenders[key].name)}",
-            f"output_dir={_quoted(self.job.folder / 'runs' / key / protocol)}",
+            f"name={quoted(self.paper.contenders[key].name)}",
+            f"output_dir={quoted(self.job.folder / 'runs' / key / protocol)}",
             "report.enabled=false",
         ]
-        return Job.of_command(_last_of_each(overrides))
+        return Job.of_command(last_of_each(overrides))
 
     def _asked(self, *groups: str) -> list[str]:
-        return _within(self.job.overrides, *groups)
+        return within(self.job.overrides, *groups)
 
     @cached_property
     def _fitting(self) -> dict[str, list[str]]:
@@ -124,10 +123,10 @@ class Planner:
 
     def _settings_for(self, key: str) -> list[str]:
         contender = self.paper.contenders[key]
-        kept = _within(self.method_settings, *contender.keeps)
+        kept = within(self.method_settings, *contender.keeps)
         offered = [setting for setting in self.method_settings if setting not in kept]
         if not contender.train or contender.checkpoint:
-            offered = _within(offered, "tracker")
+            offered = within(offered, "tracker")
         owner = self.paper.contenders[self.paper.owner(key)]
         return list(_known_to(owner, offered)) if offered else []
 
@@ -136,23 +135,10 @@ def _known_to(contender: Contender, settings: list[str]) -> Iterator[str]:
     recipe = contender.train or contender.evaluate
     job = Job.of_command(recipe)
     idle = _FOR_PAIRS if "patches" in job.choices else ("patches",)
-    settings = [one for one in settings if not _within([one], *idle)]
+    settings = [one for one in settings if not within([one], *idle)]
     if options := [one for one in settings if "." not in override_key(one)]:
-        job = Job.of_command(_last_of_each([*recipe, *options]))
+        job = Job.of_command(last_of_each([*recipe, *options]))
     for setting in settings:
         group, *names = override_key(setting).split(".")
         if not names or setting.startswith("+") or names[0] in list(job.config[group]):
             yield setting
-
-
-def _within(overrides: Iterable[str], *groups: str) -> list[str]:
-    prefixes = tuple(f"{group}." for group in groups)
-    return [one for one in overrides if f"{override_key(one)}.".startswith(prefixes)]
-
-
-def _last_of_each(overrides: list[str]) -> list[str]:
-    return list({override_key(one): one for one in overrides}.values())
-
-
-def _quoted(value: object) -> str:
-    return QuotedString(str(value), Quote.single).with_quotes()

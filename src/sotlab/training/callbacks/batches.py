@@ -6,8 +6,8 @@ from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
+from sotlab.core.layers import evaluating
 from sotlab.core.ranks import Ranks
-from sotlab.core.runtime import evaluating
 from sotlab.methods.module import TrackingModule
 from sotlab.training.logbook import Logbook
 from sotlab.training.video_data import VideoDataModule
@@ -22,10 +22,17 @@ class CountPairs(Callback):
         self.counts: Counter[str] = Counter()
         self.unreadable: set[str] = set()
         """The messages since the run last resumed. They name paths, so no checkpoint has them."""
-        self._began = 0.0
+        self._began = self._step_ended = self._waited = 0.0
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._began = time.perf_counter()
+        self._began = self._step_ended = time.perf_counter()
+        self._waited = 0.0
+
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        self._waited += time.perf_counter() - self._step_ended
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        self._step_ended = time.perf_counter()
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         pairs = 0
@@ -37,7 +44,9 @@ class CountPairs(Callback):
         tracked = max(counts["real"] + counts["generated"], 1)
         pl_module.log("train/redrawn_pairs", float(counts["redrawn"]))
         pl_module.log("train/generated_share", counts["generated"] / tracked)
-        pl_module.log("train/pairs_per_second", pairs / (time.perf_counter() - self._began))
+        seconds = time.perf_counter() - self._began
+        pl_module.log("train/pairs_per_second", pairs / seconds)
+        pl_module.log("train/waiting_share", self._waited / seconds)
 
     def state_dict(self) -> dict[str, Any]:
         return dict(self.counts)

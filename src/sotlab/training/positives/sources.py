@@ -15,16 +15,15 @@ from sotlab.core.frames import Image
 from sotlab.core.sequence import Sequence
 from sotlab.methods.vae.network import PATCH_SIZE
 from sotlab.training.positives.patches import cut_patch
+from sotlab.training.shots import Shot
 
 _PATCH_SHAPE = (PATCH_SIZE, PATCH_SIZE, 3)
 PATCH_BYTES = math.prod(_PATCH_SHAPE)
 
 
 class Source(Protocol):
-    def __call__(
-        self, track: Sequence, index: int, image: Image, rng: np.random.Generator
-    ) -> Image:
-        """A patch to stand in for the target in `image`, which is the track's frame `index`."""
+    def __call__(self, track: Sequence, index: int, shot: Shot, rng: np.random.Generator) -> Image:
+        """A patch to stand in for the target in `shot`, which is of the track's frame `index`."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,8 @@ class Blurred:
 
     sigma: float
 
-    def __call__(
-        self, track: Sequence, index: int, image: Image, rng: np.random.Generator
-    ) -> Image:
-        patch = cut_patch(image, track.boxes[index])
+    def __call__(self, track: Sequence, index: int, shot: Shot, rng: np.random.Generator) -> Image:
+        patch = cut_patch(*shot)
         return np.asarray(cv2.GaussianBlur(patch, (0, 0), self.sigma), dtype=np.uint8)
 
 
@@ -67,9 +64,7 @@ class StoredSamples:
     shelves: dict[Sequence, Shelf]
     samples: int
 
-    def __call__(
-        self, track: Sequence, index: int, image: Image, rng: np.random.Generator
-    ) -> Image:
+    def __call__(self, track: Sequence, index: int, shot: Shot, rng: np.random.Generator) -> Image:
         file, first_frame, numbers = self.shelves[track]
         if not len(numbers):
             raise FrameError(f"Too few frames in {track.folder} can be read to generate from.")

@@ -1,0 +1,1 @@
+_target_: sotlab.tasks.export.export

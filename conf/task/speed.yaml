@@ -1,0 +1,17 @@
+# @package _global_
+task:
+  _target_: sotlab.tasks.speed.task.speed
+
+# It times experiment=siamfc_original, or the experiment or checkpoint that the command names.
+speed:
+  rounds: 3 # In each, the plain and the tuned path take turns at every case.
+  targets: 3 # Of the benchmark, evenly spaced. For a GPU, take 32 or more.
+  frames: 6 # Timed in each.
+  steps: 3 # Timed batches of training. For a GPU, take 200 or more.
+  others: # Further trackers, each with random weights if it has a network. null leaves one out.
+    siamfc_cpu: [experiment=siamfc_cpu]
+    cfnet_original: [experiment=cfnet_original]
+    cfnet_cpu: [experiment=cfnet_cpu]
+    particle_cpu: [experiment=particle_cpu]
+    kcf: [tracker=kcf]
+    srdcf: [tracker=srdcf]

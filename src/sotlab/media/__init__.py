@@ -1,0 +1,1 @@
+"""Video files and folders of frames, read and written as streams."""

@@ -1,0 +1,35 @@
+"""A tracker's estimate, drawn on its frame."""
+
+import cv2
+import numpy as np
+
+from sotlab.core.boxes import touches_frame
+from sotlab.core.frames import Image
+from sotlab.core.tracker import Estimate
+
+_CONFIDENCES = (0.1, 0.3, 0.5)
+_COLOURS = np.array([(240, 50, 50), (255, 200, 0), (40, 220, 90)])
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_PIXELS_FOR_A_STROKE = 240
+
+
+def annotated(image: Image, estimate: Estimate) -> Image:
+    """A copy with the box and its confidence, from red for none to green."""
+    canvas, (box, confidence) = image.copy(), estimate
+    frame = np.array(image.shape[1::-1])
+    if not touches_frame(box, frame):
+        return canvas
+    level = np.nan_to_num(confidence, nan=1)
+    colour = [float(np.interp(level, _CONFIDENCES, channel)) for channel in _COLOURS.T]
+    stroke = max(round(frame.min() / _PIXELS_FOR_A_STROKE), 1)
+    corners = np.clip([box[:2], box[:2] + box[2:]], -frame, 2 * frame).round().astype(int)
+    cv2.rectangle(canvas, corners[0].tolist(), corners[1].tolist(), colour, stroke + 1)
+
+    text, size = f"{confidence:.2f}", 0.4 * stroke
+    (width, height), _ = cv2.getTextSize(text, _FONT, size, stroke)
+    label = np.array([width, height]) + 4 * stroke
+    left, top = np.clip(corners[0] - (0, label[1]), 0, np.maximum(frame - label, 0)).tolist()
+    canvas[top : top + label[1], left : left + label[0]] = colour
+    start = (left + 2 * stroke, top + 2 * stroke + height)
+    cv2.putText(canvas, text, start, _FONT, size, (0, 0, 0), stroke, cv2.LINE_AA)
+    return canvas

@@ -1,0 +1,116 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from tests.support import cut_in_half, write_image
+from tests.videos import FIRST_BOX, drifting, read_video, write_video
+
+BOX = "box=[20,16,24,20]"
+
+
+@pytest.fixture
+def track(sotlab):
+    return lambda *more: sotlab("task=track", "tracker=kcf", "output_dir=run", *more)
+
+
+def found(tmp_path):
+    return np.loadtxt(tmp_path / "run/boxes.txt", delimiter=",", ndmin=2)
+
+
+def expected(frames):
+    return pytest.approx(np.add(FIRST_BOX, np.outer(range(frames), [1, 0, 0, 0])), abs=1.5)
+
+
+@pytest.mark.parametrize("rotation", [0, 90, 180, -90])
+def test_a_phones_video_is_tracked_and_written_upright_at_its_rate(track, tmp_path, rotation):
+    rate, images = Fraction(30000, 1001), list(drifting(8))
+    stored = [np.rot90(image, -rotation // 90) for image in images]
+    write_video(tmp_path / "my: clip [1].mp4", stored, rate, rotation)
+    track("video=my: clip [1].mp4", BOX).succeeded()
+
+    assert found(tmp_path) == expected(8)
+    table = np.genfromtxt(tmp_path / "run/track.csv", delimiter=",", names=True)
+    assert table["x"] == pytest.approx(found(tmp_path)[:, 0])
+    assert table["seconds"] == pytest.approx(np.arange(8) / float(rate), abs=1e-5)
+    assert ((table["confidence"] > 0.3) & (table["confidence"] <= 1)).all()
+    shown, _, shown_rate = read_video(tmp_path / "run/tracked.mp4")
+    assert (len(shown), shown_rate) == (8, rate)
+    changed = np.abs(shown[5].astype(int) - images[5])
+    assert changed[45:].mean() < 8 < 40 < changed[35:37, 27:47].mean()  # The box's lower side.
+
+
+def test_uneven_frame_times_are_kept(track, tmp_path):
+    write_video(tmp_path / "a.mkv", drifting(5), stamps=[3, 4, 5, 9, 10])
+    track("video=a.mkv", BOX).succeeded()
+    times = read_video(tmp_path / "run/tracked.mp4")[1]
+    assert times == pytest.approx([0, 0.04, 0.08, 0.24, 0.28], abs=1e-3)
+
+
+@pytest.mark.parametrize("box", [BOX, "box=20,16,24,20", "box=(20, 16, 24, 20)", "box=20 16 24 20"])
+def test_a_folder_of_odd_sized_frames_and_any_spelling_of_the_box(track, tmp_path, box):
+    for number, image in enumerate(drifting(11, size=(63, 95))):
+        write_image(tmp_path / f"clip/img/{number}.png", image)
+    track("video=clip", box, "frame_rate=12.5").succeeded()
+    assert found(tmp_path) == expected(11)
+    assert read_video(tmp_path / "run/tracked.mp4")[2] == 12.5
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.h264"])
+def test_whole_files_are_not_taken_for_cut_ones(track, tmp_path, name):
+    sound = 2 if name in ("a.mp4", "a.mkv") else 0  # It outlasts the picture.
+    write_video(tmp_path / name, drifting(6), sound_seconds=sound)
+    track(f"video={name}", BOX, "annotate=false").succeeded()
+    assert len(found(tmp_path)) == 6
+    assert not (tmp_path / "run/tracked.mp4").exists()
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_cut_off_file_keeps_the_boxes_and_the_video_so_far(track, tmp_path, name):
+    options = {"movflags": "faststart"} if name == "a.mp4" else {}
+    write_video(tmp_path / name, drifting(200), **options)
+    content = (tmp_path / name).read_bytes()
+    (tmp_path / name).write_bytes(content[: len(content) * 7 // 10])
+    track(f"video={name}", BOX).refused(name, "cut off", "are kept in")
+    boxes = found(tmp_path)
+    assert boxes[:10] == expected(10)
+    assert len(boxes) == len(read_video(tmp_path / "run/tracked.mp4")[0]) < 200
+
+
+def test_a_broken_image_keeps_the_boxes_so_far(track, tmp_path):
+    for number, image in enumerate(drifting(5)):
+        write_image(tmp_path / f"clip/{number}.jpg", image)
+    cut_in_half(tmp_path / "clip/3.jpg")
+    track("video=clip", BOX).refused("3.jpg", "first 3 frames are kept")
+    assert found(tmp_path) == expected(3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (["video=sound.m4a", BOX], "holds only sound"),
+        (["video=indexless.mp4", BOX], "cut off before its index"),
+        (["video=notes.txt", BOX], "video=notes.txt"),
+        (["video=nowhere.mp4", BOX], "does not exist"),
+        (["video=.", BOX], "no numbered images"),
+        (["video=a.mp4", "box=[200,5,10,10]"], "outside the 96x64 frame"),
+        (["video=a.mp4", "box=[1,2,3]"], "not four numbers"),
+        (["video=a.mp4"], "box is not set"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_leaves_no_folder(track, tmp_path, arguments, phrase):
+    write_video(tmp_path / "sound.m4a", [], sound_seconds=1)
+    for name in ("a.mp4", "indexless.mp4"):
+        write_video(tmp_path / name, drifting(3))
+    cut_in_half(tmp_path / "indexless.mp4")
+    (tmp_path / "notes.txt").write_text("Not a video.\n" * 200)
+    track(*arguments).refused(phrase)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_checkpoint_tracks_and_its_result_is_never_overwritten(sotlab, trained, tmp_path):
+    write_video(tmp_path / "a.mp4", drifting(3))
+    command = ["task=track", f"checkpoint={trained}/checkpoints/best.ckpt", "video=a.mp4", BOX]
+    sotlab(*command, "output_dir=run").succeeded()
+    assert len(found(tmp_path)) == 3
+    sotlab(*command, "output_dir=run").refused("not overwritten")
