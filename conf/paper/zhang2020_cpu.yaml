@@ -3,7 +3,10 @@ defaults:
   - zhang2020
   - _self_
 
-caveat: The networks are slim ones with short recipes for a CPU, and not the published ones.
+variant: CPU recipe
+caveat: >-
+  The networks are slim ones with short recipes for a CPU, and not the published ones. By these
+  recipes the method learns from 16 videos, and SiamFC and CFNet from all.
 
 contenders:
   method:

@@ -3,6 +3,7 @@ defaults:
   - zhong2016
   - _self_
 
+variant: CPU recipe
 caveat: The particle tracker has a short recipe and 600 particles, and not the published ones.
 
 contenders:

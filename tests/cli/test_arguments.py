@@ -34,6 +34,24 @@ def test_hydras_own_syntax_keeps_its_meaning(argument, value):
     assert parse(argument).value() == value
 
 
+@pytest.mark.parametrize(
+    "key", ["paper.contenders.method.train", "+paper.contenders.new.evaluate", "+speed.others.new"]
+)
+@pytest.mark.parametrize(
+    ("typed", "settings"),
+    [
+        ("[experiment=a]", ["experiment=a"]),
+        ("[loss=b, +model.sizes=[1,2],]", ["loss=b", "+model.sizes=[1,2]"]),
+        ("['a=1,2',\"b=3\",c='4,5']", ["a=1,2", "b=3", "c='4,5'"]),
+        ("[data.root=a (1)]", ["data.root='a (1)'"]),
+        ("[]", []),
+        ("null", None),
+    ],
+)
+def test_a_list_of_settings_arrives_as_a_list(key, typed, settings):
+    assert parse(f"{key}={typed}").value() == settings
+
+
 def test_commas_sweep_paths_in_a_multirun():
     choices = parse("-m", "checkpoint=epoch=1.ckpt,epoch=2.ckpt").value().list
     assert [choice.text for choice in choices] == ["epoch=1.ckpt", "epoch=2.ckpt"]

@@ -1,10 +1,17 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from sotlab.core.datasets import Rules
+from sotlab.core.errors import SotlabError
+from sotlab.core.frames import read_frame
 from sotlab.datasets.otb import read_otb
 from sotlab.evaluation.protocols import runs_of
+from sotlab.evaluation.scores import FrameMeasures
+from sotlab.report.plots import Panel, plot_panels
+from sotlab.report.style import pens_for
+from sotlab.tasks.output_folder import sole_writer
 from tests.conftest import call_main
 from tests.support import (
     NO_REPORT,
@@ -22,6 +29,7 @@ from tests.support import (
 LENGTHS = {"Deer": 71, "Matrix": 100, "Skiing": 81}
 TINY = [one for one in (*TINY_TRAINING, *TINY_DATA) if one != NO_REPORT]
 TRIAL = ["data=generated", NO_WANDB, "runtime=plain", "data.val_starts=1"]
+NO_FIGURES = [f"paper.exhibits.figure_{number}=null" for number in range(4, 10)]
 FAR_OFF = (40, 30, 5, 5)
 
 
@@ -83,9 +91,33 @@ def test_the_page_names_what_is_missing_and_what_rows_were_trained_on(finished):
     assert "leaves them out: SRDCF, CFNet" in text
     assert "Figure 5 lacks the frames of ClifBar" in text
     sources = rows_of(finished, "sources")
-    assert sources["VAE + triplet (generated videos)"]["Trained on"].startswith("data=generated")
+    assert sources["VAE + triplet (changed, toy data)"]["Trained on"].startswith("data=generated")
     assert sources["KCF"]["Trained on"] == "nothing"
     assert "VAE + triplet" not in rows_of(finished, "table-2")
+
+
+def test_captions_carry_the_caveat_and_the_cut_of_an_axis(finished):
+    for suffix in ("md", "tex"):
+        table = (finished / f"report/tables/table-2.{suffix}").read_text()
+        assert "not the published ones" in table
+        assert "from 16 videos, and SiamFC and CFNet from all" in table
+    assert "The axis is cut at 30 px for Skiing" in Page(finished).text
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        (["contenders=kcf", "tracker.rate=0.02"], "KCF"),
+        (["contenders=kcf", "paper.contenders.kcf.evaluate=[tracker=srdcf]"], "KCF (changed)"),
+        (["contenders=method", "data.workers=1"], "VAE + triplet (CPU recipe, toy data)"),
+    ],
+)
+def test_a_row_that_departs_from_the_paper_says_so(sotlab, otb, monkeypatch, settings, name):
+    def name_the_jobs(steps, paper):
+        raise SotlabError(f"Planned: {[step.job.name for step in steps]}")
+
+    monkeypatch.setattr("sotlab.tasks.paper.task.check_steps", name_the_jobs)
+    sotlab(*on(otb), "data=generated", *settings).refused(f"Planned: {[name]}")
 
 
 def test_settings_reach_the_jobs_that_they_fit_and_leave_a_baseline_itself(finished):
@@ -99,9 +131,14 @@ def test_settings_reach_the_jobs_that_they_fit_and_leave_a_baseline_itself(finis
     assert method["seed"] == siamfc["seed"] == kcf["seed"] == 3
 
 
-def test_a_repeated_command_reuses_its_runs_and_a_changed_one_is_refused(sotlab, command, finished):
+def test_a_repeated_command_reuses_its_runs_and_a_changed_one_is_refused(
+    sotlab, command, finished, tmp_path
+):
+    command = [*command[:-1], "output_dir=out"]
+    finished = shutil.copytree(finished, tmp_path / "out")
     before = files_in(finished / "runs")
-    assert sotlab(*command).succeeded().out.count("Finished before") == 2
+    again = [one for one in command if not one.startswith("contenders=")]
+    assert "Finished before" in sotlab(*again, "contenders=method", *NO_FIGURES).succeeded().out
     changed = [*command[:4], *TRIAL, "contenders=kcf", "seed=4", command[-1]]
     sotlab(*changed).refused("seed (3, now 4)", "another output_dir")
     other_paper = [one.replace("zhang2020_cpu", "zhang2020") for one in command[:4]]
@@ -109,14 +146,56 @@ def test_a_repeated_command_reuses_its_runs_and_a_changed_one_is_refused(sotlab,
     assert files_in(finished / "runs") == before
 
 
-def test_given_weights_replace_a_training_and_a_failure_spares_the_others(sotlab, otb, finished):
-    weights = f"paper.contenders.method.checkpoint={finished}/runs/method/ope/checkpoints/best.ckpt"
-    lost = "paper.contenders.siamfc.checkpoint=no such (1).ckpt"
-    settings = [weights, lost, "contenders=[siamfc,method]", "tracker.scales=1", NO_WANDB]
-    done = sotlab(*on(otb), *settings, "runtime=plain", "output_dir=out")
-    done.refused("SiamFC: checkpoint=", "no such (1).ckpt is not a file")
-    assert "VAE + triplet (given weights)" in done.out
-    assert "Failed before all their runs were done: SiamFC." in done.out
+def test_a_narrower_command_loses_nothing_from_the_page(sotlab, otb, finished, tmp_path):
+    shutil.copytree(finished, out := tmp_path / "out")
+    write_rows(tmp_path / "Other/Skiing.txt", truth("Skiing"))
+    command = [*on(otb), "contenders=[]", "output_dir=out"]
+    sotlab(*command, *NO_FIGURES, "published=Other").succeeded()
+    assert not Page(out).pictures
+    sotlab(*command, *NO_FIGURES[1:]).succeeded()
+    assert {*rows_of(out, "table-2")} == {*rows_of(finished, "table-2"), "Other (published)"}
+    assert read_table(out, "sources")[0].items() >= read_table(finished, "sources")[0].items()
+    assert Page(out).pictures == ["figure-4"]
+    assert "leaves them out: SRDCF, CFNet." in Page(out).text
+    sotlab(*command, "benchmark.targets=[Skiing]").refused("would lose Matrix")
+    shutil.rmtree(tmp_path / "Other")
+    sotlab(*command).refused("Other, which is gone", "paper.json")
+
+
+def test_given_weights_replace_a_training_and_a_failure_spares_the_others(
+    sotlab, otb, finished, tmp_path
+):
+    best = f"{finished}/runs/siamfc/ope/checkpoints/best.ckpt"
+    command = [*on(otb), *NO_FIGURES, NO_WANDB, "runtime=plain", "output_dir=out"]
+    alien = ["contenders=cfnet", f"paper.contenders.cfnet.checkpoint={best}"]
+    sotlab(*command, *alien).refused("CFNet: ", "holds tracker=siamfc")
+    given = [f"paper.contenders.{key}.checkpoint={best}" for key in ("method", "siamfc")]
+    with sole_writer(tmp_path / "out/runs/method/ope"):
+        done = sotlab(*command, *given, "contenders=[siamfc,method]")
+    done.refused("Another run is writing", "Remove the cause")
+    assert "Failed before all their runs were done: VAE + triplet (given weights)." in done.out
+    source = rows_of(tmp_path / "out", "sources")["SiamFC (given weights)"]
+    assert source["Trained on"] == "unknown: ope/checkpoints/best.ckpt was given"
+
+
+def test_published_runs_keep_their_names_and_speeds(sotlab, otb, finished, tmp_path):
+    for run, copy in (("kcf", "a"), ("kcf", "b"), ("siamfc", "c")):
+        shutil.copytree(finished / f"runs/{run}/ope", tmp_path / copy / "ope")
+    write_mat(tmp_path / "Shifted/Skiing.mat", *[truth("Skiing")] * 12)
+    settings = ["contenders=[]", "published=[a/ope,b/ope,c/ope,Shifted]", "output_dir=out"]
+    done = sotlab(*on(otb), *NO_FIGURES, *settings).succeeded()
+    assert "paper.protocols lacks their protocol: Shifted (SRE)." in done.out
+    rows, fps = rows_of(tmp_path / "out", "table-2"), read_json(tmp_path / "a/ope/metrics.json")
+    assert float(rows["KCF in a/ope (published)"]["fps"]) == pytest.approx(fps["fps"])
+    assert {"KCF in b/ope (published)", "SiamFC (changed, toy data) (published)"} <= {*rows}
+
+
+def test_triangles_on_one_frame_do_not_hide_each_other():
+    lost = FrameMeasures(*[np.repeat([1.0, 0.0], 20)] * 3)
+    panel = Panel("Skiing", np.arange(40), dict.fromkeys("abc", lost), "overlap")
+    lines = plot_panels([panel], pens_for("abc")).axes[0].lines
+    places = {tuple(line.get_xydata()[0]) for line in lines if line.get_marker() == "v"}
+    assert [frame for frame, _ in places] == [20] * 3
 
 
 def test_the_second_paper_holds_the_cnn_alone_against_the_fusion(sotlab, otb, tmp_path):
@@ -130,6 +209,10 @@ def test_the_second_paper_holds_the_cnn_alone_against_the_fusion(sotlab, otb, tm
     assert (alone["identity"]["tracker.models"], alone["identity"]["tracker.steps"]) == ("cnn", 1)
     assert alone["fingerprints"]["checkpoint"]
     assert {"figure-4-ope-success", "figure-6", "figure-7"} <= {*Page(tmp_path / "out").pictures}
+    source = rows_of(tmp_path / "out", "sources")["CNN alone (changed, toy data)"]
+    assert source["Trained on"] == "data=generated"
+    strip = read_frame(tmp_path / "out/report/figures/figure-6.png")
+    assert strip[:, -strip.shape[1] // 4 :].mean() < 230  # One target fills the width.
 
 
 def test_results_go_to_their_protocol_and_are_compared_on_equal_targets(sotlab, otb, tmp_path):
@@ -168,6 +251,7 @@ def test_gaps_in_published_results_never_flatter_a_mean(sotlab, otb, tmp_path):
         assert phrase in page.text
     assert str(tmp_path) not in page.text
     assert not (tmp_path / "out/runs").exists()
+    (tmp_path / "out/paper.json").write_text('{"format_version": 1, "paper": "zhang2020_cpu"}')
     sotlab(*command).succeeded()
     assert not list(tmp_path.glob("out/report/figures/*"))
 
@@ -177,6 +261,11 @@ def test_gaps_in_published_results_never_flatter_a_mean(sotlab, otb, tmp_path):
     [
         ([], "data=vid data.root=DIR"),
         (["data=vid"], "data.root is not set"),
+        (["contenders=cfnet", "data=vid", "data.root=nowhere"], "nowhere"),
+        (["contenders=kcf", "tracker.rate=7"], "KCF: tracker.rate"),
+        (["contenders=siamfc", "paper.contenders.siamfc.checkpoint=a (1).ckpt"], "is not a file"),
+        (["paper.protocols=[]"], "leaves nothing to run"),
+        (["paper.contenders.kcf=null"], "use contenders="),
         (["contenders=[kfc]"], "Did you mean kcf?"),
         (["contenders=[method]", "vae.step=2"], "vae.step=2 is a setting of none"),
         (["contenders=[kcf]", "tracker=srdcf"], "would make the contenders alike"),

@@ -12,6 +12,8 @@ _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
 _PATH_KEY = re.compile(
     r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.root|(.+\.)?checkpoint)"
 )
+_RECIPE_KEY = re.compile(r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.others\.\w+)")
+_LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
 _METHOD_SETTING = re.compile(
     r"[+~]*(augment|vae|patches|model|network|backbone|loss|optimizer|schedule|tracker)\b"
 )
@@ -51,6 +53,8 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     key, value = match.groups()
     if key in ("runs", "published", "sweep.reuse") and "${" not in value:
         return f"{key}=[{','.join(map(_quoted_path, _folders(value)))}]"
+    if _RECIPE_KEY.fullmatch(key) and value.startswith("[") and value.endswith("]"):
+        return f"{key}=[{','.join(map(_quoted_setting, _split_list(value[1:-1])))}]"
     if _HYDRA_SYNTAX.fullmatch(value):
         return argument
     if key == "box":  # As it is copied from a file of boxes, or from Python.
@@ -68,6 +72,23 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     except HydraException:
         return f"{key}={_quoted_path(value)}"
     return argument
+
+
+def _split_list(text: str) -> list[str]:
+    """At the commas that are not in brackets or quotes."""
+    items, depth = [""], 0
+    for token in _LIST_TOKEN.findall(text):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and not depth:
+            items.append("")
+        else:
+            items[-1] += token
+    return list(filter(None, map(str.strip, items)))
+
+
+def _quoted_setting(item: str) -> str:
+    """Hydra takes no bare `=` in a list."""
+    return item if item[0] in "'\"" else quoted(_quote_value(item, sweeping=False))
 
 
 def _folders(text: str) -> list[str]:

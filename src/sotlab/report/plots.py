@@ -54,6 +54,9 @@ class Panel(NamedTuple):
 
 
 _ERROR_TICKS = (0, 5, 20, 50, 100, 200, 400, 800, 1600)
+# In shares of a panel.
+_TRIANGLE_WIDTH = 0.015
+_TRIANGLE_HEIGHT = 0.045
 
 
 def plot_curves(
@@ -122,9 +125,8 @@ def _draw_panel(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> dict[str, 
     for name, measure in measures.items():
         colour, dash = pens[name]
         (lines[name],) = axes.plot(numbers, getattr(measure, kind), c=colour, ls=dash, lw=1)
-        if kind == "overlap" and (lost := [one.lost_at for one in find_failures(measure.overlap)]):
-            axes.plot(numbers[lost], [1.0] * len(lost), "v", c=colour, clip_on=False, ms=5)
     if kind == "overlap":
+        _mark_failures(axes, panel, pens)
         axes.set(ylim=(0, top or 1), ylabel="Overlap", title=f"{short(title)}: overlap")
     else:
         axes.set(ylim=(0, top), ylabel="Pixels", title=f"{short(title)}: centre error")
@@ -136,6 +138,21 @@ def _draw_panel(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> dict[str, 
     axes.margins(x=0)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     return lines
+
+
+def _mark_failures(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> None:
+    """Trackers often fail on the same frame, so a triangle goes below those that it would hide."""
+    width = _TRIANGLE_WIDTH * np.ptp(panel.numbers)
+    placed: list[tuple[int, int]] = []
+    for name, measure in panel.measures.items():
+        frames = panel.numbers[[one.lost_at for one in find_failures(measure.overlap)]].tolist()
+        taken = [{level for at, level in placed if abs(at - one) <= width} for one in frames]
+        levels = [min({*range(len(one) + 1)} - one) for one in taken]
+        placed += zip(frames, levels, strict=True)
+        if frames:
+            heights = np.maximum(1 - _TRIANGLE_HEIGHT * np.array(levels), 0)
+            (marks,) = axes.plot(frames, heights, "v", transform=axes.get_xaxis_transform())
+            marks.set(color=pens[name].colour, markersize=5, clip_on=False)
 
 
 def _use_root_scale(axes: Axes, top: float) -> None:

@@ -58,4 +58,10 @@ class FrameByFrame:
             else:
                 sheet.lacks(f"{name}, on which no tracker has boxes")
         if panels:
-            sheet.show(plot_panels(panels, material.pens), _MEASURES[self.measure])
+            sheet.show(plot_panels(panels, material.pens), self._caption(panels))
+
+    def _caption(self, panels: list[Panel]) -> str:
+        unit = " px" if self.measure == "error" else ""
+        cuts = " and ".join(f"{one.top:g}{unit} for {one.title}" for one in panels if one.top)
+        caption = _MEASURES[self.measure]
+        return f"{caption}. The axis is cut at {cuts}, which hides all above" if cuts else caption

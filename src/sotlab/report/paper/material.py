@@ -33,6 +33,12 @@ class Material:
     """Those of them whose ground truth is at hand."""
     results: list[Result]
     """Each on the targets that it has."""
+    caveat: str | None = None
+    """What a reader must know about the rows that were trained."""
+
+    def with_caveat(self, caption: str) -> str:
+        """A table's files are passed on without the page."""
+        return f"{caption} {self.caveat}" if self.caveat else caption
 
     @cached_property
     def pens(self) -> dict[str, Pen]:

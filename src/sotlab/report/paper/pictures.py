@@ -11,6 +11,7 @@ from sotlab.report.paper.material import Material
 from sotlab.report.tiles import COLUMNS, Tile, blank_tile, draw_picture, draw_tiles
 
 _DUEL_FRAMES = 3
+_FEWEST_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -55,17 +56,17 @@ class Responses:
     targets: list[str]
 
     def fill(self, sheet: Sheet, material: Material) -> None:
-        cases, tiles = [], []
+        cases, rows = [], []
         for name in self.targets:
             case = material.filmed_case(name, [self.tracker])
             if case and all(run.responses for run in case.runs.values()):
                 cases.append(case)
-                tiles += _whole_row(case.response_tiles(next(iter(case.runs)), f"{name}, "))
+                rows.append(case.response_tiles(next(iter(case.runs)), f"{name}, "))
             else:
                 sheet.lacks(f"{name}, on which {self.tracker} must be run")
         if cases:
             caption = f"Response maps of {self.tracker}, from the lowest score (dark) to the peak"
-            _show(sheet, cases, tiles, caption)
+            _show(sheet, cases, rows, caption)
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,12 @@ class Strips:
         cases = [filmed[index * len(filmed) // shown] for index in range(shown)]
         if shown < self.count:
             sheet.lacks(f"{self.count - shown} of its {self.count} targets, which need frames")
-        tiles = []
+        rows = []
         for case in cases:
             positions, lead = range(0, len(case.target), self.every), f"{case.target.name}, "
-            tiles += _whole_row([case.tile(at, [*case.runs], lead) for at in positions[:COLUMNS]])
+            rows.append([case.tile(at, [*case.runs], lead) for at in positions[:COLUMNS]])
         if cases:
-            _show(sheet, cases, tiles, f"From the first frame on, one frame in {self.every}")
+            _show(sheet, cases, rows, f"From the first frame on, one frame in {self.every}")
 
 
 @dataclass(frozen=True)
@@ -102,14 +103,14 @@ class Duel:
         if absent := [name for name, case in found.items() if case is None]:
             sheet.lacks(f"{', '.join(absent)}, on which {self.upper} and {self.lower} must be run")
         cases, abreast = list(filter(None, found.values())), COLUMNS // _DUEL_FRAMES
-        tiles = []
+        rows = []
         for first in range(0, len(cases), abreast):
             for tracker in cases[0].runs:
                 row = [_duel_tiles(case, tracker) for case in cases[first : first + abreast]]
-                tiles += _whole_row([tile for of_case in row for tile in of_case])
+                rows.append([tile for of_case in row for tile in of_case])
         if cases:
             caption = f"{self.upper} above {self.lower}, on evenly spaced frames"
-            _show(sheet, cases, tiles, caption)
+            _show(sheet, cases, rows, caption)
 
 
 def _duel_tiles(case: Case, tracker: str) -> list[Tile]:
@@ -117,10 +118,9 @@ def _duel_tiles(case: Case, tracker: str) -> list[Tile]:
     return [case.tile(at, [tracker], f"{case.target.name}, ") for at in positions]
 
 
-def _whole_row(tiles: list[Tile]) -> list[Tile]:
-    return tiles + [blank_tile(like=tiles[0])] * (-len(tiles) % COLUMNS)
-
-
-def _show(sheet: Sheet, cases: list[Case], tiles: list[Tile], caption: str) -> None:
+def _show(sheet: Sheet, cases: list[Case], rows: list[list[Tile]], caption: str) -> None:
+    """The longest row fills the page's width."""
+    columns = min(max(_FEWEST_COLUMNS, *map(len, rows)), COLUMNS)
+    tiles = [tile for row in rows for tile in row + [blank_tile(row[0])] * (-len(row) % columns)]
     trackers = (name for case in cases for name in case.runs)
-    sheet.show(draw_tiles(tiles, box_legend(trackers, cases[0].pens)), caption)
+    sheet.show(draw_tiles(tiles, box_legend(trackers, cases[0].pens), columns), caption)

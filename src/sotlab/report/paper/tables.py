@@ -60,6 +60,7 @@ class SuccessByTarget:
         cells: list[list[Cell]] = [
             [name, *(_mean(values, keys) for keys in columns.values())] for _, name, values in rows
         ]
+        caption = material.with_caveat(caption)
         sheet.blocks.append(Table(sheet.name(), caption, ["Tracker", *columns], cells))
 
 
@@ -81,8 +82,12 @@ class SuccessByAttribute:
         for rank, comparison in enumerate(comparisons):
             scores = attribute_table(comparison, "success_auc", prefix="")
             scores = replace(scores, name=sheet.name("scores", suffix(rank)))
+            ranking, scores = (
+                replace(table, caption=material.with_caveat(table.caption))
+                for table in (self._ranking(sheet.name(suffix(rank)), comparison), scores)
+            )
             sheet.blocks += [
-                self._ranking(sheet.name(suffix(rank)), comparison),
+                ranking,
                 Section(f"Every score: {comparison.title}", [scores], folded=True),
             ]
 

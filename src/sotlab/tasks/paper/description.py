@@ -9,6 +9,7 @@ from sotlab.core.errors import require, suggest
 from sotlab.datasets.otb_table import SetName
 from sotlab.evaluation.protocols import Protocol
 from sotlab.tasks.job import Job
+from sotlab.tasks.overrides import within
 from sotlab.tasks.parts import Settings, configure
 
 
@@ -35,9 +36,17 @@ class Paper:
     caveat: str | None
     """What a reader must know about the contenders' recipes."""
     contenders: dict[str, Contender]
-    exhibits: dict[str, Settings]
+    exhibits: dict[str, Settings | None]
+    """None leaves one out."""
+    variant: str | None = None
+    """The caveat in a word or two, for the names of the rows that were trained."""
 
     def __post_init__(self) -> None:
+        require(
+            bool(self.protocols),
+            "paper.protocols=[] leaves nothing to run or score. Name one, as in "
+            "paper.protocols=[ope].",
+        )
         names = [contender.name for contender in self.contenders.values()]
         require(len({*names}) == len(names), "Two of paper.contenders share a name. Rename one.")
 
@@ -56,6 +65,10 @@ class Paper:
         self._require_known(owner, f"paper.contenders.{key}.weights_of")
         return owner
 
+    def recipe(self, key: str) -> list[str]:
+        """All that makes a contender, with the training of the weights that it runs."""
+        return [*self.contenders[self.owner(key)].train, *self.contenders[key].evaluate]
+
     def _require_known(self, key: str, setting: str) -> None:
         hint = suggest(key, self.contenders)
         require(key in self.contenders, f"{setting}: the paper has no contender {key}. {hint}")
@@ -68,8 +81,20 @@ def read_paper(job: Job) -> Paper:
         "paper=zhang2020_cpu or paper=zhong2016_cpu.",
     )
     settings = job.settings("paper")
+    for key, values in settings["contenders"].items():
+        require(
+            isinstance(values, dict),
+            f"paper.contenders.{key} must hold settings. To leave it out, use contenders=[...].",
+        )
     contenders = {
         key: configure(f"paper.contenders.{key}", Contender, values)
         for key, values in settings.pop("contenders").items()
     }
     return configure("paper", Paper, settings, contenders=contenders)
+
+
+def read_unchanged_paper(job: Job) -> Paper:
+    """As its file has it, without the command's paper.contenders settings."""
+    if within(job.overrides, "paper.contenders"):
+        job = Job.of_command(["task=paper", f"paper={job.choices['paper']}"])
+    return read_paper(job)

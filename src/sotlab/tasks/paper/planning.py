@@ -12,13 +12,16 @@ from sotlab.core.errors import require
 from sotlab.tasks.identity import is_placement
 from sotlab.tasks.job import Job
 from sotlab.tasks.overrides import last_of_each, override_key, quoted, within
-from sotlab.tasks.paper.description import Contender, Paper
+from sotlab.tasks.paper.description import Contender, Paper, read_unchanged_paper
+from sotlab.tasks.paper.naming import differ, row_name
+
+RUNS = "runs"
+BEST = "checkpoints/best.ckpt"
 
 _FOR_ALL = ("seed", "cache_dir", "runtime", "wandb")
 _FOR_TRAINING = ("data", "trainer", "benchmark.every_n_epochs")
 _SET_BY_THE_PAPER = ("experiment", "model", "network", "tracker", "checkpoint", "name")
 _FOR_PAIRS = ("loss", "augment", "vae")
-_BEST = "checkpoints/best.ckpt"
 
 
 class Step(NamedTuple):
@@ -37,7 +40,7 @@ class Planner:
     targets: list[str]
 
     def steps(self) -> list[Step]:
-        """In the order to run them. A mistaken setting is found here, before any of them."""
+        """In the order to run them. A setting that fits none is found here, before any of them."""
         self._check_settings()
         steps: list[Step] = []
         weights: dict[str, Job | Path | None] = {}
@@ -80,22 +83,23 @@ class Planner:
             "data.root=DIR, or leave it out with contenders=[...]. For a trial, data=generated "
             "needs no download.",
         )
+        contender = self.paper.contenders[key]
+        recipe = [*contender.train, *within(contender.evaluate, "tracker")]
         asked = [*self._asked(*_FOR_ALL, *_FOR_TRAINING), *self._fitting[key]]
-        job = self._job(key, "ope", ["task=train", *self.paper.contenders[key].train, *asked])
+        job = self._job(key, "ope", ["task=train", *recipe, *asked])
         OmegaConf.to_container(job.config, throw_on_missing=True)
         return job
 
     def _evaluation(self, key: str, protocol: str, weights: Job | Path | None) -> Job:
         settings = [*self.paper.contenders[key].evaluate, *within(self._fitting[key], "tracker")]
         if weights:
-            checkpoint = weights if isinstance(weights, Path) else weights.folder / _BEST
+            checkpoint = weights if isinstance(weights, Path) else weights.folder / BEST
             # The checkpoint's tracker checks these, and not the default one.
             settings = [
                 f"++{one.lstrip('+')}" if "." in override_key(one) else one for one in settings
             ]
             settings.append(f"checkpoint={quoted(checkpoint)}")
-        placement = [one for one in self.job.overrides if is_placement(override_key(one))]
-        asked = [*self._asked(*_FOR_ALL), *placement]
+        asked = [*self._asked(*_FOR_ALL), *self._placement()]
         return self._job(key, protocol, ["task=evaluate", *settings, *asked])
 
     def _job(self, key: str, protocol: str, overrides: list[str]) -> Job:
@@ -107,14 +111,38 @@ class Planner:
             f"benchmark.root={quoted(self.job.config.benchmark.root)}",
             f"benchmark.targets=[{','.join(self.targets)}]",
             f"benchmark.protocol={protocol}",
-            f"name={quoted(self.paper.contenders[key].name)}",
-            f"output_dir={quoted(self.job.folder / 'runs' / key / protocol)}",
+            f"name={quoted(self._names[key])}",
+            f"output_dir={quoted(self.job.folder / RUNS / key / protocol)}",
             "report.enabled=false",
         ]
         return Job.of_command(last_of_each(overrides))
 
     def _asked(self, *groups: str) -> list[str]:
         return within(self.job.overrides, *groups)
+
+    def _placement(self) -> list[str]:
+        return [one for one in self.job.overrides if is_placement(override_key(one))]
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        unchanged = read_unchanged_paper(self.job)
+        return {key: self._name(key, unchanged) for key in self.chosen}
+
+    def _name(self, key: str, unchanged: Paper) -> str:
+        owner = self.paper.owner(key)
+        trains = bool(self.paper.contenders[owner].train)
+        trains &= not self.paper.contenders[owner].checkpoint
+        # Any videos and any devices may serve a recipe.
+        videos = [one for one in self.job.overrides if override_key(one) == "data"]
+        given = [*videos, *self._placement()] if trains else []
+        asked = [*self._asked("data", "trainer"), *self._fitting[owner]] if trains else []
+        recipe = [*self.paper.recipe(key), *asked, *self._fitting[key]]
+
+        namesake = unchanged.contenders.get(key)
+        has_papers_name = namesake is not None and namesake.name == self.paper.contenders[key].name
+        changed = has_papers_name and differ([*unchanged.recipe(key), *given], recipe)
+        generated = trains and self.job.choices["data"] == "generated" and _needs_videos(recipe)
+        return row_name(self.paper, key, changed, generated)
 
     @cached_property
     def _fitting(self) -> dict[str, list[str]]:
@@ -129,6 +157,10 @@ class Planner:
             offered = within(offered, "tracker")
         owner = self.paper.contenders[self.paper.owner(key)]
         return list(_known_to(owner, offered)) if offered else []
+
+
+def _needs_videos(recipe: list[str]) -> bool:
+    return Job.of_command(last_of_each(recipe)).choices.get("patches", "videos") == "videos"
 
 
 def _known_to(contender: Contender, settings: list[str]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ from sotlab.datasets.otb_table import members
 from sotlab.evaluation.comparison import Entry
 from sotlab.evaluation.exchange.matching import ByTarget, trackers_in
 from sotlab.evaluation.exchange.salvaging import protocol_of, salvage
+from sotlab.evaluation.metrics_file import read_metrics
 from sotlab.evaluation.protocols import Protocol
 from sotlab.report.paper.material import TRAINED_ON, Result
-from sotlab.tasks.stored_runs import is_run
+from sotlab.tasks.stored_runs import is_finished, is_run, name_in
 
 _PROTOCOL_IN_NAME = re.compile(r"(?<=.)[-_ .](ope|tre|sre)$", re.IGNORECASE)
 
@@ -26,17 +27,26 @@ class _Source(NamedTuple):
     folder: Path
     results: ByTarget
     protocol: Protocol
+    fps: float | None
+    """That of a sotlab run, whose boxes come without their times."""
+
+
+class Published(NamedTuple):
+    results: list[Result]
+    faults: list[str]
+    """A sentence on each folder or file that could not be used."""
+    notes: list[str]
 
 
 def read_published(
-    places: list[Path], benchmark: Benchmark, protocols: list[Protocol]
-) -> tuple[list[Result], list[str]]:
-    """With a sentence on each folder or file that could not be used."""
+    places: Iterable[Path], benchmark: Benchmark, protocols: Collection[Protocol]
+) -> Published:
     faults: list[str] = []
-    sources = [source for place in dict.fromkeys(places) for source in _sources_at(place, faults)]
+    sources = _told_apart([one for place in places for one in _sources_at(place, faults)])
+    used = [source for source in _one_each(sources) if source.protocol in protocols]
     results = []
-    for source in progress("Reading results", _one_each(sources, protocols), unit="tracker"):
-        tracker, folder, found, protocol = source
+    for source in progress("Reading results", used, unit="tracker"):
+        tracker, folder, found, protocol, fps = source
         evaluation, problems = salvage(found, benchmark, protocol)
         # A page is passed on, so it names no more of a path than it must.
         faults += [problem.replace(f"{folder.parent}{os.sep}", "") for problem in problems]
@@ -44,9 +54,25 @@ def read_published(
         if evaluation is None:
             faults.append(f"{name} has none of these targets under {protocol.upper()}.")
             continue
-        facts = {TRAINED_ON: "unknown", "Folder": folder.name, "Made by": "outside results"}
-        results.append(Result(tracker, Entry(name, evaluation, evaluation.fps, facts)))
-    return results, faults
+        facts = {TRAINED_ON: "unknown", "Folder": _shown(folder), "Made by": "outside results"}
+        results.append(Result(tracker, Entry(name, evaluation, fps or evaluation.fps, facts)))
+    return Published(results, faults, _on_unused(sources, used))
+
+
+def _on_unused(sources: list[_Source], used: list[_Source]) -> list[str]:
+    taken = {(source.tracker, source.folder) for source in used}
+    unused = dict.fromkeys(
+        f"{_shown(source.folder)} ({source.protocol.upper()})"
+        for source in sources
+        if (source.tracker, source.folder) not in taken
+    )
+    cause = "Published results left out, since paper.protocols lacks their protocol"
+    return [f"{cause}: {', '.join(unused)}."] if unused else []
+
+
+def _shown(folder: Path) -> str:
+    """A run's own folder is often just ope, or a time of day."""
+    return "/".join(folder.parts[-2:]) if is_run(folder) else folder.name
 
 
 def _sources_at(place: Path, faults: list[str]) -> list[_Source]:
@@ -70,13 +96,32 @@ def _sources_in(folder: Path) -> Iterator[_Source]:
     """Several, where a folder holds many trackers' files, as OTB's own archives do."""
     boxes = folder / "boxes" if is_run(folder) and (folder / "boxes").is_dir() else folder
     trackers = trackers_in(boxes, members("otb100"))
-    own_name = _PROTOCOL_IN_NAME.sub("", folder.name)
+    own_name, fps = _PROTOCOL_IN_NAME.sub("", _shown(folder)), None
+    if is_finished(folder):
+        metrics = read_metrics(folder)
+        own_name, fps = name_in(metrics), metrics.get("fps")
     for spelt, results in trackers.items():
         name = spelt if spelt and len(trackers) > 1 else own_name
-        yield _Source(name, folder, results, protocol_of(results))
+        yield _Source(name, folder, results, protocol_of(results), fps)
 
 
-def _one_each(sources: list[_Source], protocols: list[Protocol]) -> list[_Source]:
+def _told_apart(sources: list[_Source]) -> list[_Source]:
+    """Renaming a run's folder would not rename the run, so its path sets it apart."""
+    folders: dict[tuple[str, Protocol], set[Path]] = {}
+    for source in sources:
+        folders.setdefault((source.tracker, source.protocol), set()).add(source.folder)
+    told = []
+    for source in sources:
+        namesakes = folders[source.tracker, source.protocol]
+        if is_run(source.folder) and len(namesakes) > 1:
+            place = source.folder.relative_to(os.path.commonpath(list(namesakes))).as_posix()
+            told.append(source._replace(tracker=f"{source.tracker} in {place}"))
+        else:
+            told.append(source)
+    return told
+
+
+def _one_each(sources: list[_Source]) -> list[_Source]:
     """Of each tracker under each protocol. As in OTB's toolkit, TRE's first run can be OPE."""
     chosen: dict[tuple[str, Protocol], _Source] = {}
     for source in sources:
@@ -89,4 +134,4 @@ def _one_each(sources: list[_Source], protocols: list[Protocol]) -> list[_Source
     for source in sources:
         if source.protocol == "tre":
             chosen.setdefault((source.tracker, "ope"), source._replace(protocol="ope"))
-    return [source for source in chosen.values() if source.protocol in protocols]
+    return list(chosen.values())

@@ -1,0 +1,49 @@
+"""Reads back every finished run in a paper's folder, whichever command made it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sotlab.core.errors import counted
+from sotlab.report.paper.material import TRAINED_ON, Result
+from sotlab.tasks.job import Job
+from sotlab.tasks.paper.description import Paper
+from sotlab.tasks.paper.planning import BEST, RUNS
+from sotlab.tasks.stored_runs import StoredRun, is_finished, open_run
+
+
+def read_finished(job: Job, paper: Paper) -> dict[str, list[Result]]:
+    """By contender, in the paper's order."""
+    folders = filter(is_finished, sorted((job.folder / RUNS).glob("*/*")))
+    runs = [open_run(folder, job.config.cache_dir) for folder in folders]
+    results: dict[str, list[Result]] = {key: [] for key in paper.contenders}
+    for run in runs:
+        key, entry = run.folder.parent.name, run.entry
+        tracker = paper.contenders[key].name if key in paper.contenders else entry.name
+        facts = {TRAINED_ON: _trained_on(run, runs), **entry.facts}
+        results.setdefault(key, []).append(Result(tracker, replace(entry, facts=facts)))
+    return results
+
+
+def _trained_on(run: StoredRun, runs: list[StoredRun]) -> str:
+    if run.settings["task"] == "train":
+        return _material_of(run)
+    if not run.settings["checkpoint"]:
+        return "nothing"
+    weights = Path(run.settings["checkpoint"])
+    for other in runs:
+        # The paper's folder may have been moved since.
+        own = Path(RUNS, *other.folder.parts[-2:], BEST).parts
+        if other.settings["task"] == "train" and weights.parts[-len(own) :] == own:
+            return _material_of(other)
+    return f"unknown: {'/'.join(weights.parts[-3:])} was given"
+
+
+def _material_of(training: StoredRun) -> str:
+    settings = training.settings
+    group = "data" if settings.get("patches", "videos") == "videos" else "patches"
+    words = [f"{group}={settings[group]}"]
+    if root := settings.get(f"{group}.root"):
+        words.append(f"in {Path(str(root)).resolve().name}")
+    if limit := settings.get(f"{group}.max_videos"):
+        words.append(f"(at most {counted(limit, 'video')})")
+    return " ".join(words)
