@@ -7,6 +7,5 @@ defaults:
   - _self_
 
 network:
-  score_scale: 10.0
   margin: 16
   label_sigma: 1.0

@@ -5,12 +5,13 @@ import pytest
 import torch
 
 import sotlab
-from sotlab.core.boxes import centres, overlaps
-from sotlab.core.runtime import Runtime
+from sotlab.core.boxes import centre_errors, centres
+from sotlab.core.machine import CPU
 from sotlab.methods.cfnet.network import CFNet
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.siamfc.backbones import Slim
 from sotlab.methods.siamfc.network import SiamFC
+from sotlab.tasks.assembly import tracker_of
 from sotlab.tasks.parts import Part
 from tests.support import REPOSITORY, smooth_noise
 
@@ -21,6 +22,7 @@ NETWORKS = {
     "particle": FusionNetwork,
 }
 QUICK = {
+    "default": {"pretrained": False, "crop_size": 112},
     "particle": {"particles": 100, "negatives": 60, "first_steps": 30, "seed": 0},
     "srdcf": {"cells": 32, "scales": 3, "first_iterations": 30},
 }
@@ -33,8 +35,9 @@ def tracker(request):
     """With random weights: the promises hold however well a tracker sees."""
     torch.manual_seed(0)
     name = request.param
-    network = Runtime(fold_batch_norm=True).frozen(NETWORKS[name]()) if name in NETWORKS else None
-    return Part.built_in("tracker", name).with_settings(QUICK.get(name, {})).build(network=network)
+    part = Part.built_in("tracker", name).with_settings(QUICK.get(name, {}))
+    network = NETWORKS[name]() if name in NETWORKS else None
+    return tracker_of(part, network, Part.built_in("runtime", "tuned").build(), CPU).tracker
 
 
 def video(frames=4, seed=0):
@@ -62,11 +65,14 @@ def follow(tracker, images, box):
     return np.array([[*found, confidence] for found, confidence in estimates])
 
 
+def miss(found, travelled):
+    return centre_errors(found[-1, :4], BOX + np.array([travelled, 0, 0, 0]))
+
+
 @pytest.mark.parametrize("grey", [False, True])
 def test_it_follows_a_plain_target_in_colour_and_in_grey(tracker, grey):
-    images = [np.dstack([image[..., 0]] * 3) if grey else image for image in video(6)]
-    last = follow(tracker, images, BOX)[-1, :4]
-    assert overlaps(last, BOX + np.array([10, 0, 0, 0])) > 0.6  # Standing still gives 0.57.
+    images = [np.dstack([image[..., 0]] * 3) if grey else image for image in video(11)]
+    assert miss(follow(tracker, images, BOX), travelled=20) < 6
 
 
 @pytest.mark.parametrize(
@@ -96,10 +102,10 @@ def test_frames_of_any_size_and_layout_will_do_and_stay_as_they_are(tracker):
 
 
 def test_a_lost_target_lowers_the_confidence_and_is_followed_again_when_it_returns(tracker):
-    images = video(3)
-    found = follow(tracker, [*images, *[BLANK] * 4, *[images[-1]] * 3], BOX)
-    assert found[2:6, 4].max() < found[:2, 4].min()
-    assert overlaps(found[-1, :4], BOX + np.array([4, 0, 0, 0])) > 0.5
+    images = video(12)
+    found = follow(tracker, [*images[:3], *[BLANK] * 3, *images[6:]], BOX)
+    assert found[2:5, 4].max() < found[:2, 4].min()
+    assert miss(found, travelled=22) < 6
 
 
 def test_a_blank_first_frame_will_do(tracker):

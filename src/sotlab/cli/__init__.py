@@ -6,7 +6,7 @@ import sys
 import hydra
 from omegaconf import OmegaConf
 
-from sotlab.cli.arguments import admit_checkpoint_settings, defer_method_settings, quote_values
+from sotlab.cli.arguments import rewritten
 from sotlab.cli.jobs import ReportedError, run_job, stored_errors
 from sotlab.cli.messages import report
 from sotlab.cli.sweeps import StartSweep, can_go_on, job_name
@@ -40,7 +40,7 @@ def _run() -> bool:
 def main() -> None:
     # Makes Hydra raise its errors, so that they can be worded like ours.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv[1:] = admit_checkpoint_settings(defer_method_settings(quote_values(sys.argv[1:])))
+    sys.argv[1:] = rewritten(sys.argv[1:])
     try:
         with stopping_on_sigterm():
             if not _run():

@@ -10,7 +10,7 @@ from sotlab.tasks.overrides import quoted
 
 _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
 _PATH_KEY = re.compile(
-    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.root|(.+\.)?checkpoint)"
+    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.weights|\w+\.root|(.+\.)?checkpoint)"
 )
 _RECIPE_KEY = re.compile(r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.others\.\w+)")
 _LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
@@ -19,6 +19,17 @@ _METHOD_SETTING = re.compile(
 )
 _BOX_FIELD = re.compile(r"[\w.+-]+")
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
+
+
+def rewritten(arguments: list[str]) -> list[str]:
+    for step in (
+        quote_values,
+        with_default_tracker,
+        defer_method_settings,
+        admit_checkpoint_settings,
+    ):
+        arguments = step(arguments)
+    return arguments
 
 
 def quote_values(arguments: list[str]) -> list[str]:
@@ -34,6 +45,15 @@ def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
         return arguments
     stored = tuple(f"{group}." for group in ("tracker", "network") if group not in keys)
     return [f"++{one}" if one.startswith(stored) else one for one in arguments]
+
+
+def with_default_tracker(arguments: list[str]) -> list[str]:
+    """On the user's own video, the tracker that needs no training."""
+    chosen = {one.partition("=")[0] for one in arguments if one != "checkpoint=null"}
+    if "task=track" not in arguments or chosen & {"checkpoint", "tracker"}:
+        return arguments
+    at = arguments.index("task=track") + 1
+    return [*arguments[:at], "tracker=default", *arguments[at:]]
 
 
 def defer_method_settings(arguments: list[str]) -> list[str]:

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_CHOICES = 100
+
 
 class SotlabError(Exception):
     """A mistake in the input. The message names the file or key, the cause and the remedy."""
@@ -33,4 +35,4 @@ def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
     choices = sorted(known)
     if closest := difflib.get_close_matches(word, choices, n=1):
         return f"Did you mean {prefix}{closest[0]}?"
-    return f"Choose from: {', '.join(choices)}." if choices else "Remove it."
+    return f"Choose from: {listing(choices, _MOST_CHOICES)}." if choices else "Remove it."

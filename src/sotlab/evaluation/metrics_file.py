@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sotlab.core.files import read_json, write_json
+from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.results import Evaluation
 
 FORMAT_VERSION = 1
@@ -27,6 +28,7 @@ def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, obje
         "protocol": evaluation.protocol,
         **evaluation.scores(),
         "fps": evaluation.fps,
+        "confidence": (found := foresight(evaluation)) and found._asdict(),
         "intervals": {key: one.interval() for key, one in evaluation.per_target().items()},
         **notes,
         "attributes": {tag: evaluation.scores(some) for tag, some in evaluation.attributes.items()},

@@ -7,7 +7,7 @@ from sotlab.core.boxes import touches_frame
 from sotlab.core.frames import Image
 from sotlab.core.tracker import Estimate
 
-_CONFIDENCES = (0.1, 0.3, 0.5)
+_CONFIDENCES = (0.2, 0.45, 0.7)
 _COLOURS = np.array([(240, 50, 50), (255, 200, 0), (40, 220, 90)])
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _PIXELS_FOR_A_STROKE = 240

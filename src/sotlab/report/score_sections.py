@@ -13,6 +13,7 @@ from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveK
 from sotlab.report.score_tables import (
     attribute_table,
     behind_leader,
+    confidence_table,
     estimate,
     overall_table,
     target_tables,
@@ -38,6 +39,7 @@ class ScoreSections:
         # Between arms, a lead over targets alone would pass the luck of a seed off as a gain.
         ranks = not answer.is_worth_giving
         has_others = len(answer.arms) < len(comparison.entries)
+        confidence = confidence_table(comparison, self.prefix)
         return [
             *([Text(verdict(comparison), prominent=True)] if ranks else self._answer(answer)),
             Text(self._scope()),
@@ -45,6 +47,7 @@ class ScoreSections:
             Gallery(plots, columns=3),
             *self._attributes(),
             self._targets(),
+            *([Section("Confidence", [confidence])] if confidence else []),
         ]
 
     def _answer(self, answer: Answer) -> list[Block]:

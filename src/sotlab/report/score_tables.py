@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from sotlab.evaluation.comparison import Comparison, Entry
+from sotlab.evaluation.confidence import foresight
+from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.figure_files import file_name
@@ -31,6 +33,21 @@ def overall_table(comparison: Comparison, prefix: str, with_gaps: bool) -> Table
     caption = f"{comparison.title}. In brackets: 95% bootstrap intervals over targets."
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return Table(f"{prefix}-scores", caption, list(columns), rows)
+
+
+def confidence_table(comparison: Comparison, prefix: str) -> Table | None:
+    rows: list[list[Cell]] = [
+        [entry.name, *map(Number, found[:3]), Number(found.lost_frames, digits=0)]
+        for entry in comparison.ranked()
+        if (found := foresight(entry.evaluation))
+    ]
+    caption = (
+        f"Does confidence tell a lost target, one with overlap under {LOST_OVERLAP}? AUROC is the "
+        "chance that a lost frame has less confidence than a held one: 0.5 is guessing. Trackers "
+        f"without confidences or without lost frames are left out. {comparison.title}."
+    )
+    header = ["Tracker", "AUROC", "Mean when held", "Mean when lost", "Lost frames"]
+    return Table(f"{prefix}-confidence", caption, header, rows) if rows else None
 
 
 def attribute_table(comparison: Comparison, key: str, prefix: str) -> Table:

@@ -27,6 +27,7 @@ def load_tracker(
 ) -> Tracker:
     """A tracker that is ready for `init` and `update`.
 
+    Without a checkpoint it is `default`, which needs no training.
     The checkpoint knows its tracker and settings; keyword `settings` replace the tracker's.
     `tracker`, `network`, `backbone` and `runtime` each take a built-in name or a YAML file.
     The device is by default the GPU, if there is one.
@@ -36,7 +37,7 @@ def load_tracker(
     source = None if checkpoint is None else Checkpoint.read(checkpoint)
     if source:
         parts = source.parts(parts)
-    require("tracker" in parts, "Give load_tracker a checkpoint, or a tracker that needs none.")
+    parts.setdefault("tracker", _find("tracker", "default"))
     parts["tracker"] = parts["tracker"].with_settings(settings)
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     return build_tracker(
@@ -49,10 +50,15 @@ class BuiltTracker(NamedTuple):
     precision: str
 
 
-def build_network(parts: Mapping[str, Part], graph: bytes | None = None) -> nn.Module:
-    """`graph` is that of an exported backbone."""
-    backbone = parts["backbone"].build(graph=graph) if parts["network"].needs("backbone") else None
+def build_network(parts: Mapping[str, Part], checkpoint: Checkpoint | None) -> nn.Module:
+    """With the checkpoint's weights, or else with those that training starts from."""
+    backbone = None
+    if parts["network"].needs("backbone"):
+        graph = checkpoint.graph if checkpoint else None
+        backbone = parts["backbone"].build(graph=graph, restored=checkpoint is not None)
     network: nn.Module = parts["network"].build(backbone=backbone)
+    if checkpoint:
+        checkpoint.load_into(network)
     return network
 
 
@@ -64,9 +70,7 @@ def trained_network(parts: Mapping[str, Part], checkpoint: Checkpoint | None) ->
         raise SotlabError(
             f"tracker={parts['tracker'].name} needs trained weights. Add checkpoint=FILE."
         )
-    network = build_network(parts, checkpoint.graph)
-    checkpoint.load_into(network)
-    return network
+    return build_network(parts, checkpoint)
 
 
 def build_tracker(
@@ -80,7 +84,9 @@ def tracker_of(
     part: Part, network: nn.Module | None, runtime: Runtime, device: torch.device
 ) -> BuiltTracker:
     frozen = None if network is None else runtime.frozen(network, device)
-    return BuiltTracker(part.build(network=frozen), runtime.precision(network, device))
+    tracker = part.build(network=frozen, runtime=runtime, device=device)
+    # A tracker that brings its own network knows how that runs.
+    return BuiltTracker(tracker, getattr(tracker, "precision", runtime.precision(network, device)))
 
 
 def _find(group: str, choice: str | Path) -> Part:

@@ -97,6 +97,7 @@ def prepare_process() -> None:
     for needless in (
         ".*does not have many workers",
         ".*LeafSpec",
+        "Found .* in eval mode at the start of training",  # A frozen backbone is meant to be.
         "The `srun` command is available",
         "It is recommended to use `self.log.*sync_dist",  # The scores are gathered already.
     ):

@@ -37,9 +37,7 @@ def build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) 
         f"checkpoint={job.config.checkpoint} is an export, which can only track. Add "
         "task=evaluate, or train on from the .ckpt file.",
     )
-    network = build_network(parts)
-    if start:
-        start.load_into(network)
+    network = build_network(parts, start)
     optimizer = job.part("optimizer")
     optimizer.build(network.parameters())  # Lightning would build it only once the run has begun.
     module: TrackingModule = job.part("model").build(

@@ -37,3 +37,13 @@ def test_srdcf_follows_a_zoom(step):
     for frame in range(1, 13):
         box, _ = tracker.update(moved(zoom=step**frame))
     assert box[2:] == pytest.approx(np.array([60, 44]) * step**12, rel=0.03)
+
+
+@pytest.mark.parametrize("tracker", [KCFTracker, SRDCFTracker])
+def test_after_a_blank_start_the_first_frame_with_content_is_learned(tracker):
+    tracker, box = tracker(), box_around(CENTRE, (50, 36))
+    tracker.init(np.full_like(SCENE, 90), box)
+    assert tracker.update(SCENE).confidence == 0
+    found, confidence = tracker.update(moved((7, -5)))
+    assert found == pytest.approx(box + np.array([7, -5, 0, 0]), abs=1)
+    assert confidence > 0.5

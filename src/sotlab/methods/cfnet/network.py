@@ -11,6 +11,9 @@ from sotlab.core.settings import checked
 from sotlab.methods.correlation.fourier import gaussian_labels, hann_window
 from sotlab.methods.siamfc.network import CropSize, SiamFC
 
+# A filter's answer to its target, at the size of SiamFC's, so that one score_scale suits both.
+_PEAK = 1000
+
 
 class CFNet(SiamFC):
     """The template is a filter that tells the exemplar from its own surroundings."""
@@ -22,7 +25,7 @@ class CFNet(SiamFC):
         exemplar_size: CropSize = 127,
         search_size: CropSize = 255,
         context: NonNegativeFloat = 0.5,
-        score_scale: PositiveFloat = 10.0,
+        score_scale: PositiveFloat = 0.01,
         margin: Annotated[int, Field(ge=0, le=1024)] = 64,
         ridge: PositiveFloat = 10.0,
         label_sigma: PositiveFloat = 2.0,
@@ -36,8 +39,8 @@ class CFNet(SiamFC):
         self.margin, self.ridge = margin, ridge
         cells = self.feature_cells(self.geometry.exemplar_crop)
         self.log_gain = nn.Parameter(torch.zeros(()))
-        # A filter answers with about 1 to its target and 0 elsewhere. Logits need both signs.
-        nn.init.constant_(self.bias, -score_scale / 4)
+        # A filter answers with about 0 off its target, and logits need both signs.
+        nn.init.constant_(self.bias, -score_scale * _PEAK / 4)
         self.window: Tensor
         self.labels: Tensor
         for name, values in (
@@ -51,7 +54,7 @@ class CFNet(SiamFC):
         filters = correlation_filter(features * self.window, self.labels, self.ridge)
         # The filter's rim has only seen the sample wrap around.
         kept = slice(rim := self.margin // self.stride, len(self.window) - rim)
-        return filters[..., kept, kept] * self.log_gain.exp()
+        return filters[..., kept, kept] * (_PEAK * self.log_gain.exp())
 
 
 def correlation_filter(features: Tensor, labels: Tensor, ridge: float) -> Tensor:

@@ -21,6 +21,11 @@ def restore(spectra: Spectra, shape: Shape) -> Maps:
     return maps
 
 
+def correlate(first: Spectra, second: Spectra) -> Spectra:
+    """Of (channels, ...) spectra: `second` against each shift of `first`, summed over channels."""
+    return np.asarray(np.einsum("cyx,cyx->yx", first.conj(), second))
+
+
 def inner(first: Spectra, second: Spectra, shape: Shape) -> float:
     """The sum of the products of the maps behind two spectra, by Parseval's theorem."""
     # The first column, and the last of an even width, have no mirror image in the other half.
@@ -44,3 +49,26 @@ def gaussian_labels(shape: Shape, sigma: float) -> Maps:
     """The response that a filter should give to its own sample: 1 for no move. Sigma in cells."""
     rows, columns = (np.exp(-0.5 * (shifts(cells) / sigma) ** 2) for cells in shape)
     return np.outer(rows, columns).astype(np.float32)
+
+
+def moved(spectra: Spectra, cells: NDArray[np.float64], shape: Shape) -> Spectra:
+    """Those of the maps moved by x, y cells, which need not be whole."""
+    rows, columns = (_phases(size, move) for size, move in zip(shape, cells[::-1], strict=True))
+    return np.asarray(spectra * np.outer(rows, columns[: spectra.shape[-1]]).astype(np.complex64))
+
+
+def resized(spectrum: Spectra, shape: Shape, finer: Shape) -> Spectra:
+    """That of the same response on a grid of more cells."""
+    if shape == finer:
+        return spectrum
+    # An even side's highest frequency has no sign, and is left out.
+    rows = np.arange(-((shape[0] - 1) // 2), (shape[0] + 1) // 2)
+    columns = (shape[1] + 1) // 2
+    wider = np.zeros((*spectrum.shape[:-2], finer[0], finer[1] // 2 + 1), np.complex64)
+    wider[..., rows, :columns] = spectrum[..., rows, :columns] * (np.prod(finer) / np.prod(shape))
+    return wider
+
+
+def _phases(cells: int, move: float) -> NDArray[np.complex128]:
+    phases = np.exp(-2j * np.pi * shifts(cells) * move / cells)
+    return np.where(shifts(cells) == -cells / 2, phases.real, phases)

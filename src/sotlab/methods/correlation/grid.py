@@ -36,8 +36,9 @@ class Grid:
         """(31, ...): the windowed HOG around a point."""
         return transform(hog(self.patch(image, centre, zoom)) * self.window)
 
-    def placed(self, response: Maps, centre: Floats, zoom: float = 1.0) -> Response:
-        """A response to a sample at `centre`, with no move in its middle."""
-        off_centre = (np.array(self.shape[::-1]) + 1) % 2 * self.cell * zoom / 2
-        region = box_around(centre - off_centre, self.extent(zoom))
-        return Response(np.fft.fftshift(response).astype(np.float64), region)
+
+def placed(response: Maps, centre: Floats, extent: Floats) -> Response:
+    """The response to a sample of this centre and extent, with no move in its middle."""
+    cells = np.array(response.shape[::-1])
+    region = box_around(centre - (cells + 1) % 2 * extent / cells / 2, extent)
+    return Response(np.fft.fftshift(response).astype(np.float64), region)

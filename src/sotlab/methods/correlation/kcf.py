@@ -14,6 +14,7 @@ from sotlab.core.settings import Share, checked
 from sotlab.methods.correlation.fourier import (
     Shape,
     Spectra,
+    correlate,
     gaussian_labels,
     inner,
     restore,
@@ -66,17 +67,20 @@ class KCFTracker(FilterTracker[KCFTarget]):
         return KCFTarget(grid, centres(box), box[2:], labels, sample, duals)
 
     def follow(self, target: KCFTarget, image: Image) -> float:
-        grid = target.grid
-        kernel = self.kernel(target.sample, grid.sample(image, target.centre), grid.shape)
-        response = restore(target.duals * kernel, grid.shape)  # Eq. 22.
-        peak = find_peak(response)
-        target.move(peak.move, response, image)
-        if peak.height:  # A blank frame has nothing to teach, and would swamp the duals.
-            sample = grid.sample(image, target.centre)
-            duals = self.solve(sample, target.labels, grid.shape)
-            target.duals += self.rate * (duals - target.duals)
-            target.sample += self.rate * (sample - target.sample)
-        return peak.height
+        grid, confidence = target.grid, 0.0
+        # A blank sample has nothing to teach, and its duals only amplify rounding.
+        if has_learned := target.sample.any():
+            kernel = self.kernel(target.sample, grid.sample(image, target.centre), grid.shape)
+            response = restore(target.duals * kernel, grid.shape)  # Eq. 22.
+            move, confidence = find_peak(response)
+            target.move(move, response, image)
+        if (sample := grid.sample(image, target.centre)).any():
+            rate = self.rate if has_learned else 1
+            target.duals = (1 - rate) * target.duals + rate * self.solve(
+                sample, target.labels, grid.shape
+            )
+            target.sample += rate * (sample - target.sample)
+        return confidence
 
     def solve(self, sample: Spectra, labels: Spectra, shape: Shape) -> Spectra:
         """Eq. 17: the weight of each shift of the sample."""
@@ -84,7 +88,7 @@ class KCFTracker(FilterTracker[KCFTarget]):
 
     def kernel(self, first: Spectra, second: Spectra, shape: Shape) -> Spectra:
         """Eq. 31: the Gaussian kernel between `second` and each shift of `first`."""
-        products = restore(np.einsum("cyx,cyx->yx", first.conj(), second), shape)
+        products = restore(correlate(first, second), shape)
         distances = inner(first, first, shape) + inner(second, second, shape) - 2 * products
         mean_distances = np.maximum(distances, 0) / (len(first) * products.size)
         return transform(np.exp(-mean_distances / self.kernel_sigma**2))

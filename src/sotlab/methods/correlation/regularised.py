@@ -5,7 +5,15 @@ from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats
 from sotlab.core.compiling import compiled
-from sotlab.methods.correlation.fourier import Maps, Shape, Spectra, inner, restore, transform
+from sotlab.methods.correlation.fourier import (
+    Maps,
+    Shape,
+    Spectra,
+    correlate,
+    inner,
+    restore,
+    transform,
+)
 
 # Of the squared residual, relative to the right-hand side's: what float32 can reach.
 _SOLVED = 1e-12
@@ -51,7 +59,7 @@ class RegularisedFilter:
             residual -= length * image
 
     def respond(self, sample: Spectra) -> Spectra:
-        return np.asarray(np.einsum("cyx,cyx->yx", self.filter.conj(), sample))
+        return correlate(self.filter, sample)
 
     def _apply(self, spectra: Spectra) -> Spectra:
         """The normal equations' matrix, times a filter."""

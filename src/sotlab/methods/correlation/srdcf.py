@@ -47,7 +47,8 @@ class SRDCFTracker(FilterTracker[SRDCFTarget]):
         self.label_sigma, self.penalties = label_sigma, (least_penalty, edge_penalty)
         self.rate, self.zooms = rate, scale_factors(scales, scale_step)
         self.first_iterations, self.iterations = first_iterations, iterations
-        self.start(np.zeros((1, 1, 3), np.uint8), np.ones(4))  # Compiles, outside any timed frame.
+        # Compiled now, and not in a timed frame.
+        self.start(np.arange(12, dtype=np.uint8).reshape(2, 2, 3), np.ones(4))
 
     def start(self, image: Image, box: Floats) -> SRDCFTarget:
         side = math.sqrt(box[2:].prod())
@@ -57,9 +58,9 @@ class SRDCFTracker(FilterTracker[SRDCFTarget]):
             gaussian_labels(grid.shape, self.label_sigma * side / grid.cell),
             quadratic_penalty(grid.shape, box[2:] / grid.cell, *self.penalties),
         )
-        model.learn(grid.sample(image, centres(box)), rate=1)
-        model.solve(self.first_iterations)
-        return SRDCFTarget(grid, centres(box), box[2:], model)
+        target = SRDCFTarget(grid, centres(box), box[2:], model)
+        self._learn(target, image)
+        return target
 
     def follow(self, target: SRDCFTarget, image: Image) -> float:
         grid, model = target.grid, target.filter
@@ -70,7 +71,12 @@ class SRDCFTracker(FilterTracker[SRDCFTarget]):
         best = int(np.argmax([peak.height for peak in peaks]))
         target.zoom = float(zooms[best])
         target.move(peaks[best].move, responses[best], image)
-        if peaks[best].height:  # A blank frame would only make the filter forget.
-            model.learn(grid.sample(image, target.centre, target.zoom), self.rate)
-            model.solve(self.iterations)
+        self._learn(target, image)
         return peaks[best].height
+
+    def _learn(self, target: SRDCFTarget, image: Image) -> None:
+        model, sample = target.filter, target.grid.sample(image, target.centre, target.zoom)
+        if sample.any():  # A blank one would only make the filter forget.
+            is_first = not model.filter.any()
+            model.learn(sample, 1 if is_first else self.rate)
+            model.solve(self.first_iterations if is_first else self.iterations)

@@ -10,7 +10,7 @@ from sotlab.core.boxes import Floats, box_around
 from sotlab.core.frames import Image
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.correlation.fourier import Maps
-from sotlab.methods.correlation.grid import Grid
+from sotlab.methods.correlation.grid import Grid, placed
 
 
 @dataclass
@@ -20,8 +20,8 @@ class Target:
     first_size: Floats
     zoom: float = field(default=1.0, init=False)
     """The size now, relative to the first."""
-    last_search: tuple[Maps, Floats, float] | None = field(default=None, init=False)
-    """The response, and the centre and zoom of its sample."""
+    last_search: tuple[Maps, Floats, Floats] | None = field(default=None, init=False)
+    """The response, and the centre and extent of its sample."""
 
     @property
     def box(self) -> Floats:
@@ -29,7 +29,7 @@ class Target:
 
     def move(self, cells: Floats, response: Maps, image: Image) -> None:
         """To a response's peak, but not out of the frame."""
-        self.last_search = (response, self.centre, self.zoom)
+        self.last_search = (response, self.centre, self.grid.extent(self.zoom))
         centre = self.centre + cells * self.grid.cell * self.zoom
         self.centre = np.clip(centre, 0, image.shape[1::-1])
 
@@ -50,4 +50,4 @@ class FilterTracker(BatchTracker[Followed]):
         return estimates
 
     def response_of(self, state: Followed) -> Response | None:
-        return state.last_search and state.grid.placed(*state.last_search)
+        return state.last_search and placed(*state.last_search)

@@ -19,10 +19,10 @@ class AlexNet(nn.Module):
     def __init__(self, init_std: PositiveFloat | None = None) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            *_block(3, 96, kernel=11, stride=2, pool=True),
-            *_block(96, 256, kernel=5, groups=2, pool=True),
-            *_block(256, 384),
-            *_block(384, 384, groups=2),
+            *conv_block(3, 96, kernel=11, stride=2, pool=True),
+            *conv_block(96, 256, kernel=5, groups=2, pool=True),
+            *conv_block(256, 384),
+            *conv_block(384, 384, groups=2),
             nn.Conv2d(384, 256, 3, groups=2),
         )
         for layer in self.layers:
@@ -47,7 +47,8 @@ class Conv2(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            *_block(3, 96, kernel=11, stride=2, pool=True), *_block(96, 32, kernel=5, groups=2)
+            *conv_block(3, 96, kernel=11, stride=2, pool=True),
+            *conv_block(96, 32, kernel=5, groups=2),
         )
 
     def forward(self, pixels: Tensor) -> Tensor:
@@ -65,10 +66,10 @@ class Slim(nn.Module):
         super().__init__()
         stem = (width + 1) // 2
         self.layers = nn.Sequential(
-            *_block(3, stem, kernel=5, stride=2, pool=True),
-            *_block(stem, width),
-            *_block(width, width),
-            *_block(width, width),
+            *conv_block(3, stem, kernel=5, stride=2, pool=True),
+            *conv_block(stem, width),
+            *conv_block(width, width),
+            *conv_block(width, width),
             nn.Conv2d(width, channels, 3),
         )
 
@@ -77,7 +78,7 @@ class Slim(nn.Module):
         return features
 
 
-def _block(
+def conv_block(
     inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1, pool: bool = False
 ) -> list[nn.Module]:
     # Pooling commutes with ReLU, which then has a quarter of the work.

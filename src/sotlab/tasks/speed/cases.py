@@ -73,11 +73,9 @@ class Cases:
     def _options(self, scratch: Path) -> Iterator[tuple[str, list[str]]]:
         job = self._job(self.subject)
         parts, checkpoint = choose_parts(job)
-        network = build_network(parts)
+        network = build_network(parts, checkpoint)
         if not (isinstance(network, SiamFC) and parts["tracker"].needs("scale_search")):
             return
-        if checkpoint:
-            checkpoint.load_into(network)
         int8 = export_both(parts, network.eval(), read_videos(job)[0].train)["int8"]
         write_bytes(path := scratch / "int8.onnx", int8)
         exported = [f"checkpoint={quoted(path)}"]

@@ -65,14 +65,9 @@ def _track(
 ) -> tuple[list[Trajectory], float]:
     runtime: Runtime = job.part("runtime").build()
     parts, checkpoint = choose_parts(job)
-    graph, network = checkpoint.graph if checkpoint else None, None
-    device = find_hardware(job.part("trainer")).device
-    device = CPU if graph else device
-    if parts["tracker"].needs("network"):
-        torch.manual_seed(job.config.seed)
-        network = build_network(parts, graph)
-        if checkpoint:
-            checkpoint.load_into(network)
+    device = CPU if checkpoint and checkpoint.graph else find_hardware(job.part("trainer")).device
+    torch.manual_seed(job.config.seed)
+    network = build_network(parts, checkpoint) if parts["tracker"].needs("network") else None
     tracker = tracker_of(parts["tracker"], network, runtime, device).tracker
     batch = side_by_side or runtime.side_by_side(device)
 

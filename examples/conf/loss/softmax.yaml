@@ -1,0 +1,2 @@
+_target_: my_parts.SoftmaxLoss
+temperature: 1.0

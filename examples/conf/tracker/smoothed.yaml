@@ -1,0 +1,2 @@
+_target_: my_parts.SmoothedTracker
+smoothing: 0.2

@@ -1,0 +1,1 @@
+"""tracker=default: correlation filters on pretrained features, HOG and colour."""

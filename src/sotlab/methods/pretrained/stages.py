@@ -1,0 +1,74 @@
+"""The feature maps of a timm model at chosen strides."""
+
+import timm
+import torch
+from timm.layers.norm_act import BatchNormAct2d
+from torch import Tensor, nn
+
+from sotlab.core.errors import SotlabError, listing, require, suggest
+from sotlab.methods.pretrained.weights import find_weights
+
+
+class Stages(nn.Module):
+    """From (B, 3, H, W) RGB in 0-255 to one map for each stride. Later layers are left out."""
+
+    def __init__(
+        self, model: str, strides: list[int], pretrained: bool, weights: str | None, group: str
+    ) -> None:
+        """`group` is that of the settings, for messages."""
+        super().__init__()
+        # Only timm's own names. With a prefix such as hf-hub:, it would fetch a config.
+        known = {*timm.list_models(), *timm.list_models(include_tags=True)}
+        if model not in known or (config := timm.get_pretrained_cfg(model)) is None:
+            raise SotlabError(f"timm has no {group}.model={model}. {suggest(model, known)}")
+        indices = _stage_indices(model, strides, config.fixed_input_size, group)
+        setting = f"{group}.weights"
+        file = find_weights(model, config.hf_hub_id, weights, setting) if pretrained else None
+        try:
+            self.model = timm.create_model(
+                model,
+                pretrained=pretrained,
+                pretrained_cfg_overlay={"file": str(file), "custom_load": False} if file else None,
+                features_only=True,
+                out_indices=indices,
+            )
+        except Exception as error:  # Of safetensors for a bad file, or of PyTorch for another's.
+            raise SotlabError(
+                f"{file} is damaged, or not the weights of {model}. Download it again."
+            ) from error
+        _split_activations(self.model)
+        self.channels: list[int] = self.model.feature_info.channels()  # type: ignore[union-attr,operator]
+        self.mean: Tensor
+        self.std: Tensor
+        for name, values in (("mean", config.mean), ("std", config.std)):
+            self.register_buffer(name, 255 * torch.tensor(values)[:, None, None], persistent=False)
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        maps: list[Tensor] = self.model((pixels - self.mean) / self.std)
+        return maps
+
+
+def _stage_indices(model: str, strides: list[int], fixed_size: bool, group: str) -> list[int]:
+    remedy = f"Choose another {group}.model, such as resnet18.a1_in1k."
+    try:
+        with torch.random.fork_rng(devices=[]):
+            trial = timm.create_model(model, features_only=True)
+    except RuntimeError as error:
+        raise SotlabError(f"{model} gives no feature maps. {remedy}") from error
+    offered = [stage["reduction"] for stage in trial.feature_info.info]  # type: ignore[union-attr]
+    require(
+        set(strides) <= set(offered) and not fixed_size,
+        f"{model} has no maps of stride {listing(strides)} for crops of any size. Its strides "
+        f"are {listing(dict.fromkeys(offered))}. {remedy}",
+    )
+    last_of_each = {stride: index for index, stride in enumerate(offered)}
+    return [last_of_each[stride] for stride in strides]
+
+
+def _split_activations(model: nn.Module) -> None:
+    """Converting timm's norm with an activation to SyncBatchNorm would drop the activation."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, BatchNormAct2d):
+            norm = nn.BatchNorm2d(layer.num_features, layer.eps, layer.momentum, layer.affine)
+            norm.load_state_dict(layer.state_dict(), strict=False)
+            model.set_submodule(name, nn.Sequential(norm, layer.drop, layer.act))

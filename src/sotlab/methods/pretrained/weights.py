@@ -1,0 +1,40 @@
+"""Finds a timm model's weights: in the user's folder, in the hub's cache, or on the hub."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, hf_hub_url
+from huggingface_hub.errors import LocalEntryNotFoundError
+
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.progress import console
+
+# Never the hub's pickled copy.
+WEIGHTS_FILE = "model.safetensors"
+
+
+def find_weights(model: str, repository: str | None, place: str | None, setting: str) -> Path:
+    """`place` is a folder or a file, and `setting` the key by which a user names it."""
+    source = hf_hub_url(repository, WEIGHTS_FILE) if repository else f"the weights of {model}"
+    if place is not None:
+        path = Path(place).expanduser()
+        path = path / WEIGHTS_FILE if path.is_dir() else path
+        require(
+            path.is_file() and path.suffix == ".safetensors",
+            f"{setting}={place} is not a .safetensors file, or a folder with {WEIGHTS_FILE}. "
+            f"Download {source} into a folder, and name that.",
+        )
+        return path
+    if not repository:
+        raise SotlabError(f"{model} has no weights on the hub. Name yours with {setting}=FILE.")
+    with suppress(LocalEntryNotFoundError):  # So that only the first use goes online.
+        return Path(hf_hub_download(repository, WEIGHTS_FILE, local_files_only=True))
+    console.print(f"Downloading {source}")
+    try:
+        return Path(hf_hub_download(repository, WEIGHTS_FILE))
+    except Exception as error:  # The client passes on those of several libraries.
+        raise SotlabError(
+            f"The weights of {model} are not cached, and could not be downloaded "
+            f"({type(error).__name__}). On any machine, download {source}. Put that "
+            f"{WEIGHTS_FILE} into a folder here, and add {setting}=FOLDER."
+        ) from error
