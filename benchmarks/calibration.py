@@ -29,9 +29,9 @@ def calibrate(tracks):
                 state.last_search[0],
                 overlaps(boxes[-1], track.boxes[at]) >= LOST_OVERLAP,
             )
-            rows.append(np.array([1, match.score, match.familiarity]) * (1 if is_held else -1))
+            rows.append(np.array([1, match.score]) * (1 if is_held else -1))
         curves.append(score_run(np.array(boxes), track.boxes).success)
-    fit = minimize(lambda weights: np.logaddexp(0, -np.dot(rows, weights)).mean(), np.zeros(3))
+    fit = minimize(lambda weights: np.logaddexp(0, -np.dot(rows, weights)).mean(), np.zeros(2))
     print(f"AUC {np.mean(curves):.3f} on {len(tracks)} tracks. Log odds: {fit.x.round(2)}")
 
 

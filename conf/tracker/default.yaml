@@ -24,7 +24,7 @@ middle: # Stride 8.
   iterations: 2
   augmented: true
 coarse: # Stride 16.
-  weight: 0.4
+  weight: 0.6
   channels: 64
   label_sigma: 0.25
   edge_penalty: 3.0
@@ -34,10 +34,10 @@ coarse: # Stride 16.
 colour_weight: 0.2 # Of the colour histograms' response.
 
 size_step: 1.03 # Between the 15 scales that are tried, and the 15 aspects.
-scale_damping: 1.0 # How far the box moves towards the best of them. 0 keeps it as it is.
-aspect_damping: 0.5
+scale_damping: 0.5 # How far the box moves towards the best of them. 0 keeps it as it is.
+aspect_damping: 0.25
 
 # Levels of confidence.
 doubted_below: 0.7 # Each frame, one more place elsewhere is then tried. 0 tries none.
 found_above: 0.9 # For such a place to be taken.
-lost_below: 0.4 # The box then stays, and nothing is learned.
+lost_below: 0.25 # The box then stays, and nothing is learned.

@@ -16,8 +16,8 @@ from sotlab.methods.ensemble.levels import Level, LevelSettings
 
 # The preference for small moves, as a Gaussian's sigma in sides of the target.
 _PRIOR = 1.0
-# A constant, and the weights of score and familiarity, from benchmarks/calibration.py on DAVIS.
-_LOG_ODDS = (-1.65, 4.27, 8.77)
+# A constant, and the weight of the score, from benchmarks/calibration.py on DAVIS.
+_LOG_ODDS = (-1.7, 13.0)
 
 
 class Match(NamedTuple):
@@ -26,8 +26,10 @@ class Match(NamedTuple):
     position: Floats
     """From the crop's centre, in its sides."""
     score: float
-    familiarity: float
-    """The score there of the filters as they were after the first frame."""
+    """The mean of two responses there: of the filters now, and as they were after the first frame.
+
+    Filters that have drifted off the target still like what they see. The first ones do not.
+    """
     response: Maps
     patch: Image
     samples: list[Spectra]
@@ -35,7 +37,7 @@ class Match(NamedTuple):
     @property
     def confidence(self) -> float:
         """The chance that this is the target."""
-        return float(expit(np.dot(_LOG_ODDS, (1, self.score, self.familiarity))))
+        return float(expit(np.dot(_LOG_ODDS, (1, self.score))))
 
 
 class Appearance:
@@ -67,8 +69,8 @@ class Appearance:
         move = find_peak(response * self.prior).move
         cell = tuple(move[::-1].round().astype(int))
         total = sum(level.settings.weight for level in levels)
-        scores = float(response[cell] / total), float(first[cell] / total)
-        return Match(move / shape[0], *scores, response, patch, samples)
+        score = float(response[cell] + first[cell]) / (2 * total)
+        return Match(move / shape[0], score, response, patch, samples)
 
     def learn(self, match: Match) -> None:
         for level, sample in zip(self.levels.values(), match.samples, strict=True):
