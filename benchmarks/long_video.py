@@ -23,7 +23,7 @@ FRAMES, RATE = 20_000, Fraction(30)
 def write_video(path):
     noise = np.random.default_rng(0).integers(256, size=(30, 40, 3), dtype=np.uint8)
     scene = cv2.resize(noise, (320, 240), interpolation=cv2.INTER_CUBIC)
-    with writing_mp4(path, scene, RATE, Fraction(1)) as write:
+    with writing_mp4(path, Frame(scene, Fraction(0)), RATE) as write:
         for number in range(FRAMES):
             write(Frame(np.roll(scene, round(60 * np.sin(number / 50)), axis=1), number / RATE))
 

@@ -24,7 +24,7 @@ from sotlab.datasets.vid import read_vid
 from sotlab.methods.particle import tracker as tracking
 from sotlab.methods.particle.classifier import OnlineClassifier
 from sotlab.methods.particle.filter import ParticleFilter
-from sotlab.methods.particle.selective_search import selective_search
+from sotlab.methods.proposals.selective_search import selective_search
 
 FRAMES_OF_A_TARGET = 6
 

@@ -2,8 +2,9 @@ import os
 import sys
 from pathlib import Path
 
-# Exact comparisons need float32, so even a CPU with bfloat16 must not offer it by default.
+# Exact comparisons need float32 on one kind of device, whatever else the machine offers.
 os.environ["ATEN_CPU_CAPABILITY"] = "avx2"
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 import pytest
 import torch

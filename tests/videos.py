@@ -16,7 +16,9 @@ def drifting(count, size=(64, 96)):
     return (np.roll(scene, number, axis=1) for number in range(count))
 
 
-def write_video(path, images, rate=25, rotation=0, stamps=None, sound_seconds=0, **options):
+def write_video(
+    path, images, rate=25, rotation=0, mirrored=False, stamps=None, sound_seconds=0, **options
+):
     """`stamps` are in frames at this rate."""
     images = list(images)
     with av.open(f"file:{path}", "w", options=options) as container:
@@ -24,8 +26,8 @@ def write_video(path, images, rate=25, rotation=0, stamps=None, sound_seconds=0,
             codec = "mpeg4" if path.suffix == ".avi" else "libx264"
             stream = container.add_stream(codec, rate=Fraction(rate), options={"crf": "10"})
             stream.height, stream.width = images[0].shape[:2]
-            if rotation:
-                stream.set_display_rotation(rotation)
+            if rotation or mirrored:
+                stream.set_display_rotation(rotation, hflip=mirrored)
         if sound_seconds:
             sound = container.add_stream("aac", rate=8000, layout="mono")
             silence = np.zeros((1, 8000 * sound_seconds), np.float32)

@@ -13,6 +13,6 @@ speed:
     cfnet_original: [experiment=cfnet_original]
     cfnet_cpu: [experiment=cfnet_cpu]
     particle_cpu: [experiment=particle_cpu]
-    default: [tracker=default, tracker.pretrained=false, tracker.lost_below=0, tracker.doubted_below=0]
+    default: [tracker=default, tracker.pretrained=false, tracker.least_score=0, tracker.doubted_below=0]
     kcf: [tracker=kcf]
     srdcf: [tracker=srdcf]

@@ -4,5 +4,5 @@ task:
 
 video: ??? # A video file, or a folder of numbered images.
 box: ??? # [x,y,w,h] in the first frame as a player shows it, in pixels counted from 0.
-frame_rate: 30 # Of a folder. A file has its own.
+frame_rate: null # By default a file's own, and 30 for a folder.
 annotate: true # false writes no video.

@@ -37,7 +37,6 @@ size_step: 1.03 # Between the 15 scales that are tried, and the 15 aspects.
 scale_damping: 0.5 # How far the box moves towards the best of them. 0 keeps it as it is.
 aspect_damping: 0.25
 
-# Levels of confidence.
-doubted_below: 0.7 # Each frame, one more place elsewhere is then tried. 0 tries none.
-found_above: 0.9 # For such a place to be taken.
-lost_below: 0.25 # The box then stays, and nothing is learned.
+least_score: 0.08 # Under this response, the box stays and nothing is learned.
+doubted_below: 0.6 # Under this confidence, each frame tries one more place. 0 tries none.
+found_above: 0.95 # The confidence at which such a place is taken.

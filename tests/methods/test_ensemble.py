@@ -43,12 +43,12 @@ def test_the_colours_peak_where_the_target_has_gone():
     assert peak.move == pytest.approx((8, -5), abs=0.6)
 
 
-@pytest.mark.parametrize(("doubted_below", "is_found"), [(0.7, True), (0, False)])
+@pytest.mark.parametrize(("doubted_below", "is_found"), [(0.6, True), (0, False)])
 def test_a_target_that_returns_far_away_is_found_by_the_search(doubted_below, is_found):
     tracker = sotlab.load_tracker(pretrained=False, crop_size=112, doubted_below=doubted_below)
     tracker.init(scene((60, 60)), box_around((60, 60), (32, 32)))
     assert tracker.update(scene((62, 60))).confidence > 0.9
-    assert tracker.update(scene()).confidence < 0.5
+    assert max(tracker.update(scene()).confidence for _ in range(40)) < 0.6
     for _ in range(10):
         box, _ = tracker.update(scene((330, 150)))
     assert (overlaps(box, box_around((330, 150), (32, 32))) > 0.7) == is_found

@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
@@ -41,10 +42,42 @@ def test_a_phones_video_is_tracked_and_written_upright_at_its_rate(track, tmp_pa
 
 
 def test_uneven_frame_times_are_kept(track, tmp_path):
-    write_video(tmp_path / "a.mkv", drifting(5), stamps=[3, 4, 5, 9, 10])
+    write_video(tmp_path / "a.mkv", drifting(5), stamps=[3, 4, 5, 9, 103])
     track("video=a.mkv", BOX).succeeded()
     times = read_video(tmp_path / "run/tracked.mp4")[1]
-    assert times == pytest.approx([0, 0.04, 0.08, 0.24, 0.28], abs=1e-3)
+    assert times == pytest.approx([0, 0.04, 0.08, 0.24, 4], abs=1e-3)
+    with av.open(str(tmp_path / "run/tracked.mp4")) as container:
+        assert container.duration > 4 * av.time_base
+
+
+def test_a_mirrored_video_is_tracked_as_it_is_shown(track, tmp_path):
+    write_video(tmp_path / "a.mp4", [image[:, ::-1] for image in drifting(6)], mirrored=True)
+    track("video=a.mp4", BOX).succeeded()
+    assert found(tmp_path) == expected(6)
+
+
+@pytest.mark.parametrize(
+    ("name", "more"), [("a.h264", []), ("a.avi", []), ("a.mp4", ["frame_rate=60"])]
+)
+def test_a_file_without_usable_times_goes_by_its_rate_or_the_users(track, tmp_path, name, more):
+    write_video(tmp_path / name, drifting(6), rate=25 if more else 60)
+    track(f"video={name}", BOX, *more).succeeded()
+    assert read_video(tmp_path / "run/tracked.mp4")[1] == pytest.approx(np.arange(6) / 60)
+
+
+def test_joined_recordings_are_tracked_to_their_end(track, tmp_path):
+    write_video(tmp_path / "a.ts", drifting(25))
+    (tmp_path / "both.ts").write_bytes((tmp_path / "a.ts").read_bytes() * 2)
+    track("video=both.ts", BOX).succeeded()
+    assert read_video(tmp_path / "run/tracked.mp4")[1] == pytest.approx(np.arange(50) / 25)
+
+
+def test_frames_that_change_size_are_tracked_in_the_first_ones_pixels(track, tmp_path):
+    for number, image in enumerate(drifting(6)):
+        zoom = 1 + number // 3
+        write_image(tmp_path / f"clip/{number}.png", image.repeat(zoom, 0).repeat(zoom, 1))
+    track("video=clip", BOX).succeeded()
+    assert found(tmp_path) == expected(6)
 
 
 @pytest.mark.parametrize("box", [BOX, "box=20,16,24,20", "box=(20, 16, 24, 20)", "box=20 16 24 20"])
@@ -56,7 +89,7 @@ def test_a_folder_of_odd_sized_frames_and_any_spelling_of_the_box(track, tmp_pat
     assert read_video(tmp_path / "run/tracked.mp4")[2] == 12.5
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.h264"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts", "a.flv"])
 def test_whole_files_are_not_taken_for_cut_ones(track, tmp_path, name):
     sound = 2 if name in ("a.mp4", "a.mkv") else 0  # It outlasts the picture.
     write_video(tmp_path / name, drifting(6), sound_seconds=sound)
@@ -65,7 +98,7 @@ def test_whole_files_are_not_taken_for_cut_ones(track, tmp_path, name):
     assert not (tmp_path / "run/tracked.mp4").exists()
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv"])
 def test_a_cut_off_file_keeps_the_boxes_and_the_video_so_far(track, tmp_path, name):
     options = {"movflags": "faststart"} if name == "a.mp4" else {}
     write_video(tmp_path / name, drifting(200), **options)
@@ -95,6 +128,8 @@ def test_a_broken_image_keeps_the_boxes_so_far(track, tmp_path):
         (["video=.", BOX], "no numbered images"),
         (["video=a.mp4", "box=[200,5,10,10]"], "outside the 96x64 frame"),
         (["video=a.mp4", "box=[1,2,3]"], "not four numbers"),
+        (["video=a.mp4", "box=[0.2,0.2,0.3,0.3]"], "not as shares"),
+        (["video=a.mp4", BOX, "backbone=resnet18"], "means nothing to tracker=kcf"),
         (["video=a.mp4"], "box is not set"),
     ],
 )

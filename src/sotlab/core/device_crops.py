@@ -1,4 +1,4 @@
-"""Crops as a batch on a device. Off the CPU, they are also cut there."""
+"""Crops as a batch on a device. On a GPU they are also cut there."""
 
 import numpy as np
 import torch
@@ -14,10 +14,10 @@ Cuts = list[tuple[Image, list[Window]]]
 
 def crop_batch(cuts: Cuts, side: int, device: torch.device) -> Tensor:
     """(windows, side, side, 3) uint8."""
-    if device.type != "cpu":
+    if device.type == "cuda":
         return torch.cat([resample(image, windows, side, device) for image, windows in cuts])
     crops = [crop(image, window, side) for image, windows in cuts for window in windows]
-    return torch.from_numpy(np.stack(crops))
+    return torch.from_numpy(np.stack(crops)).to(device)
 
 
 def resample(image: Image, windows: list[Window], side: int, device: torch.device) -> Tensor:
@@ -32,7 +32,7 @@ def resample(image: Image, windows: list[Window], side: int, device: torch.devic
     colour = np.round(mean_colour(image)) if (low < 0).any() or (high > frame).any() else [0] * 3
 
     def upload(values: np.ndarray) -> Tensor:
-        return torch.from_numpy(values).to(device, non_blocking=True)
+        return torch.from_numpy(values).to(device, non_blocking=True)  # Spares a wait for the GPU.
 
     # Sampling pads with zeros, which become the mean colour when that is added back.
     fill = upload(np.array(colour, np.float32))

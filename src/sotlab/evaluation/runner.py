@@ -34,11 +34,12 @@ def run_tracker(
     """Yield each run's trajectory as it ends.
 
     The global random generators are seeded by (seed, target, run) as a run starts, so its boxes
-    do not depend on what was tracked before.
+    do not depend on what was tracked before. The size of a batch may change a network's rounding.
     """
     if not isinstance(tracker, BatchTracker):
         tracker, side_by_side = _OneAtATime(tracker), 1
-    waiting = iter(runs)
+    # A long run that started late would end alone, with the device nearly idle.
+    waiting = iter(sorted(runs, key=lambda run: -len(run.sequence)) if side_by_side > 1 else runs)
     active: list[_ActiveRun] = []
     with (
         progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar,

@@ -5,8 +5,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+import numpy as np
+
 from sotlab.core.errors import require
 from sotlab.core.frames import Image, numbered_files, read_frame
+
+USUAL_RATE = Fraction(30)
 
 
 class Frame(NamedTuple):
@@ -14,6 +19,13 @@ class Frame(NamedTuple):
     """Upright."""
     time: Fraction
     """Seconds since the first frame."""
+    pixel_aspect: Fraction = Fraction(1)
+
+    def sized_as(self, other: "Frame") -> "Frame":
+        if self.image.shape == other.image.shape:
+            return self
+        image = cv2.resize(self.image, other.image.shape[1::-1], interpolation=cv2.INTER_AREA)
+        return self._replace(image=np.asarray(image, np.uint8))
 
 
 class Footage(NamedTuple):
@@ -23,7 +35,6 @@ class Footage(NamedTuple):
     """Frames a second, on average."""
     length: int | None
     """If it is stated."""
-    pixel_aspect: Fraction = Fraction(1)
 
 
 def folder_footage(folder: Path, rate: Fraction) -> Footage:

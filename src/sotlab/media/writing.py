@@ -12,22 +12,21 @@ from av.video.reformatter import Colorspace
 from sotlab.core.frames import Image
 from sotlab.media.footage import Frame
 
-_ENCODING = {"preset": "veryfast", "crf": "20"}
+# With B-frames, a video of uneven frame times would state too short a length.
+_ENCODING = {"preset": "veryfast", "crf": "20", "bf": "0"}
 _TICKS = 3000  # For each frame of average length, so that uneven times are kept too.
 _BT601 = 6
 
 
 @contextmanager
-def writing_mp4(
-    path: Path, first: Image, rate: Fraction, pixel_aspect: Fraction
-) -> Iterator[Callable[[Frame], None]]:
+def writing_mp4(path: Path, first: Frame, rate: Fraction) -> Iterator[Callable[[Frame], None]]:
     """All frames get the first one's size. The file is playable even if the block fails."""
     rate = rate.limit_denominator(1001)
     tick = (1 / (_TICKS * rate)).limit_denominator(10**8)
     with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate=rate, options=_ENCODING, time_base=tick)
-        stream.height, stream.width = _even(first).shape[:2]
-        stream.codec_context.sample_aspect_ratio = pixel_aspect
+        stream.height, stream.width = _even(first.image).shape[:2]
+        stream.codec_context.sample_aspect_ratio = first.pixel_aspect
         stream.codec_context.colorspace = _BT601  # Or players would guess it from the size.
 
         def mux(frame: av.VideoFrame | None) -> None:

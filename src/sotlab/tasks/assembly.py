@@ -48,6 +48,8 @@ def load_tracker(
 class BuiltTracker(NamedTuple):
     tracker: Tracker
     precision: str
+    device: torch.device
+    """Where its network is. The CPU for a tracker without one."""
 
 
 def build_network(parts: Mapping[str, Part], checkpoint: Checkpoint | None) -> nn.Module:
@@ -86,7 +88,10 @@ def tracker_of(
     frozen = None if network is None else runtime.frozen(network, device)
     tracker = part.build(network=frozen, runtime=runtime, device=device)
     # A tracker that brings its own network knows how that runs.
-    return BuiltTracker(tracker, getattr(tracker, "precision", runtime.precision(network, device)))
+    precision = getattr(tracker, "precision", runtime.precision(network, device))
+    return BuiltTracker(
+        tracker, precision, device if frozen is not None or part.needs("device") else CPU
+    )
 
 
 def _find(group: str, choice: str | Path) -> Part:

@@ -17,7 +17,7 @@ from sotlab.tasks.assembly import build_tracker
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.identity import identity_of
-from sotlab.tasks.job import Job
+from sotlab.tasks.job import RECIPE_GROUPS, Job
 from sotlab.tasks.launching import on_each_rank
 from sotlab.tasks.output_folder import sole_writer
 from sotlab.tasks.publishing import report_run, store_scores
@@ -26,20 +26,9 @@ from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
 from sotlab.tasks.setup import choose_parts, make_logbook
 from sotlab.tasks.summary import print_evaluation
 
-_FOR_TRAINING = (
-    "experiment",
-    "augment",
-    "vae",
-    "patches",
-    "model",
-    "loss",
-    "optimizer",
-    "schedule",
-)
-
 
 def evaluate(job: Job) -> None:
-    job = job.without(*_FOR_TRAINING, *(() if data_for_benchmark(job) else ("data",)))
+    job = job.without("experiment", *RECIPE_GROUPS, *(() if data_for_benchmark(job) else ("data",)))
     require(
         job.config.trainer.precision in ("auto", "32-true"),
         "trainer.precision applies to training only. For tracking, set runtime.precision.",
@@ -68,7 +57,7 @@ class _Tracking:
         self.logbook = make_logbook(job)
         self.runtime = job.part("runtime").build()
         self.parts, checkpoint = choose_parts(job)
-        self.tracker, self.precision = build_tracker(
+        self.tracker, self.precision, self.device = build_tracker(
             self.parts, checkpoint, self.runtime, hardware.device
         )
         self.benchmark, self.protocol, _ = open_benchmark(job)
@@ -103,7 +92,7 @@ class _Tracking:
             "fingerprints": self.fingerprints,
             "identity": self.identity,
         }
-        run_id = record_start(job, self.parts.values(), self.hardware.facts(), facts)
+        run_id = record_start(job, self.parts.values(), self.hardware.facts(self.device), facts)
         with self.logbook.open(self.config, run_id=run_id):
             self.logbook.rewind(steps=0, epochs=[])
             evaluation = self._with_stored(self.track(waiting) if waiting else [])
@@ -122,7 +111,7 @@ class _Tracking:
             self.tracker,
             runs,
             seed=self.job.config.seed,
-            side_by_side=self.runtime.side_by_side(self.hardware.device),
+            side_by_side=self.runtime.side_by_side(self.device),
             decode_ahead=self.runtime.decode_ahead,
             title=f"Tracking {self.benchmark.label}",
         ):

@@ -10,7 +10,7 @@ from sotlab.methods.exported.backbone import OnnxBackbone
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.tasks.assembly import trained_network
 from sotlab.tasks.checkpoints import STORED_GROUPS
-from sotlab.tasks.exports import export_both, search_crops
+from sotlab.tasks.export_format import export_both, search_crops
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.record import write_record

@@ -43,8 +43,9 @@ class Hardware:
     def nodes(self) -> int:
         return int(self.trainer.settings.get("num_nodes", 1))
 
-    def facts(self) -> dict[str, object]:
-        name = device_name(self.device)
+    def facts(self, used: torch.device | None = None) -> dict[str, object]:
+        """`used` is the device that did the work, if it may not be this rank's."""
+        name = device_name(used or self.device)
         return {"device": name, "ranks": self.ranks.count, "threads": torch.get_num_threads()}
 
     def training_precision(self, of_runtime: str) -> str:

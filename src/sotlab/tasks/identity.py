@@ -81,8 +81,9 @@ def identity_of(
         identity[f"the code of the {part.group}"] = text_digest(map(_code_digest, targets))
         # A plug-in may load weights of its own. Our own words, such as blur, are never paths.
         is_plug_in = not all(target.startswith(("sotlab.", *LIBRARIES)) for target in targets)
-        for key, value in own.items() if is_plug_in else ():
-            if isinstance(value, str) and (digest := _path_digest(value, config["output_dir"])):
+        for key, value in own.items():
+            may_be_path = isinstance(value, str) and (is_plug_in or key.endswith(".weights"))
+            if may_be_path and (digest := _path_digest(value, config["output_dir"])):
                 identity[f"the file in {key}"] = digest
     as_read_back: Settings = json.loads(json.dumps(identity, default=str))
     return as_read_back

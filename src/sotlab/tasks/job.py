@@ -16,6 +16,11 @@ from sotlab.tasks.general_settings import check_general_settings
 from sotlab.tasks.overrides import override_key, swept_values
 from sotlab.tasks.parts import Part, Settings
 
+RECIPE_GROUPS = ("model", "loss", "optimizer", "schedule", "augment", "vae", "patches")
+"""They say how a network is trained."""
+PAIR_GROUPS = ("loss", "augment", "vae")
+"""Those of them that only a model that learns from pairs has."""
+
 _ALWAYS = ("task", "seed", "output_dir", "cache_dir")
 # A script may pass these to every task. The others change what a user expects to be scored.
 _HARMLESS = ("experiment", "trainer", "data", "runtime", "wandb", "report", "benchmark", "sweep")

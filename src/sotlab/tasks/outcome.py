@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sotlab.core.errors import SotlabError
 from sotlab.core.progress import console
+from sotlab.core.run_files import BEST
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import write_trajectory
 from sotlab.methods.module import TrackingModule
@@ -13,7 +14,6 @@ from sotlab.tasks.job import Job
 from sotlab.tasks.publishing import store_scores
 from sotlab.tasks.summary import SCORE_HEADERS, cells, new_table, print_result
 from sotlab.training.callbacks.batches import CountPairs
-from sotlab.training.callbacks.saving import BEST
 from sotlab.training.callbacks.scoring import ScoreEpochs
 from sotlab.training.history import Epoch
 from sotlab.training.logbook import Logbook

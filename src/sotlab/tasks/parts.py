@@ -122,7 +122,10 @@ def configure(
                 "checkpoint or an experiment of its own method, such as experiment=particle_cpu."
             ) from error
         value = f"={problem['input']}" if key in settings else ""
-        name = f"{group}.{key}" if group else key
+        name, setting = f"{group}.{key}" if group else key, settings.get(key)
+        for inner in problem["loc"][1:]:
+            if isinstance(setting, dict) and inner in setting:
+                name, setting = f"{name}.{inner}", setting[inner]
         raise SotlabError(f"{name}{value} is not valid. {problem['msg']}.") from error
 
 

@@ -11,6 +11,7 @@ from sotlab.methods.module import TrackingModule
 from sotlab.tasks.assembly import build_network
 from sotlab.tasks.checkpoints import STORED_GROUPS, Checkpoint
 from sotlab.tasks.job import Job
+from sotlab.tasks.overrides import within
 from sotlab.tasks.parts import Part, configure
 from sotlab.tasks.positives import POSITIVE_SETTINGS
 from sotlab.tasks.videos import read_videos
@@ -29,6 +30,18 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
         for group, part in checkpoint.parts(named).items()
     }
     return parts, checkpoint
+
+
+def refuse_idle_network(job: Job, tracker: Part) -> None:
+    """Except in a sweep, whose other trackers may need one."""
+    if tracker.needs("network") or job.sweep:
+        return
+    for override in within(job.overrides, "checkpoint", "network", "backbone"):
+        require(
+            override == "checkpoint=null",
+            f"{override.lstrip('+')} means nothing to tracker={tracker.name}, which is not trained. "
+            "Remove it.",
+        )
 
 
 def build_module(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) -> TrackingModule:

@@ -17,7 +17,7 @@ from sotlab.core.seeds import seed_by
 from sotlab.core.settings import checked
 from sotlab.core.tracker import Estimate, checked_first_box
 from sotlab.media.annotation import annotated
-from sotlab.media.footage import Footage, Frame, folder_footage
+from sotlab.media.footage import USUAL_RATE, Footage, Frame, folder_footage
 from sotlab.media.reading import file_footage
 from sotlab.media.writing import writing_mp4
 from sotlab.tasks.assembly import build_tracker
@@ -26,7 +26,7 @@ from sotlab.tasks.hardware import find_hardware
 from sotlab.tasks.job import Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.record import if_stopped, write_record
-from sotlab.tasks.setup import choose_parts
+from sotlab.tasks.setup import choose_parts, refuse_idle_network
 
 BOXES_FILE, TABLE_FILE, VIDEO_FILE = "boxes.txt", "track.csv", "tracked.mp4"
 
@@ -36,7 +36,7 @@ def track(
     job: Job,
     video: str | int,
     box: object,
-    frame_rate: Annotated[float, Field(ge=0.01, le=10_000)],
+    frame_rate: Annotated[float, Field(ge=0.01, le=10_000)] | None,
     annotate: bool,
 ) -> None:
     own = ("video", "box", "frame_rate", "annotate")
@@ -46,9 +46,15 @@ def track(
         if (first := next(footage.frames, None)) is None:
             raise SotlabError(f"video={video} holds no frame. Copy it again.")
         start = checked_first_box(box, first.image)  # type: ignore[arg-type]
+        require(
+            start[2:].max() > 1,
+            f"box={start.tolist()} is no larger than a pixel. Give it in pixels, not as shares of "
+            "the frame.",
+        )
         hardware, (parts, checkpoint) = find_hardware(job.part("trainer")), choose_parts(job)
+        refuse_idle_network(job, parts["tracker"])
         runtime = job.part("runtime").build()
-        tracker, precision = build_tracker(parts, checkpoint, runtime, hardware.device)
+        tracker, precision, device = build_tracker(parts, checkpoint, runtime, hardware.device)
         seed_by(job.config.seed)
         tracker.init(first.image, start.copy())
 
@@ -56,17 +62,20 @@ def track(
             "precision": {"tracking": precision},
             "fingerprints": {"checkpoint": checkpoint and checkpoint.sha256},
         }
-        write_record(job, parts.values(), hardware.facts() | facts)
+        write_record(job, parts.values(), hardware.facts(device) | facts)
         with _results(job.folder, footage, first, annotate) as add:
             add(first, Estimate(start, 1.0))
             for frame in progress("Tracking", footage.frames, total=footage.length, initial=1):
+                frame = frame.sized_as(first)  # So that all boxes are in the same pixels.
                 add(frame, tracker.update(frame.image))
 
 
-def _open(path: Path, frame_rate: float) -> AbstractContextManager[Footage]:
+def _open(path: Path, frame_rate: float | None) -> AbstractContextManager[Footage]:
     require(path.exists(), f"video={path} does not exist. Name a video file or a folder of frames.")
-    rate = Fraction(frame_rate).limit_denominator(1001)
-    return nullcontext(folder_footage(path, rate)) if path.is_dir() else file_footage(path, rate)
+    rate = Fraction(frame_rate).limit_denominator(1001) if frame_rate else None
+    if path.is_dir():
+        return nullcontext(folder_footage(path, rate or USUAL_RATE))
+    return file_footage(path, rate)
 
 
 @contextmanager
@@ -74,13 +83,13 @@ def _results(
     folder: Path, footage: Footage, first: Frame, annotate: bool
 ) -> Iterator[Callable[[Frame, Estimate], None]]:
     """Each row is written at once, so that whatever ends the run, the boxes so far are kept."""
-    film = writing_mp4(folder / VIDEO_FILE, first.image, footage.rate, footage.pixel_aspect)
+    film = writing_mp4(folder / VIDEO_FILE, first, footage.rate)
     done = 0
 
     def add(frame: Frame, estimate: Estimate) -> None:
         nonlocal done
         box, confidence = np.array(estimate[0], np.float64), np.float64(estimate[1])
-        boxes.write(row := format_boxes(box[None], origin=0))
+        boxes.write(row := format_boxes(box[None].round(2), origin=0))
         table.write(f"{done},{float(frame.time):.6f},{row.rstrip()},{confidence:.4f}\n")
         done += 1
         if show:

@@ -10,6 +10,7 @@ from torch import nn
 from sotlab.core.errors import require
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.progress import console
+from sotlab.core.run_files import LAST
 from sotlab.core.tracker import Tracker
 from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
 from sotlab.tasks.assembly import tracker_of
@@ -17,7 +18,7 @@ from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
 from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.identity import identity_of
-from sotlab.tasks.job import Job
+from sotlab.tasks.job import PAIR_GROUPS, RECIPE_GROUPS, Job
 from sotlab.tasks.launching import on_each_rank
 from sotlab.tasks.outcome import Outcome, conclude
 from sotlab.tasks.parts import Settings, configure
@@ -30,7 +31,7 @@ from sotlab.tasks.sweep_jobs import unless_done
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import CountPairs, DrawBatch
 from sotlab.training.callbacks.progress_bar import ProgressBar
-from sotlab.training.callbacks.saving import LAST, SaveLast
+from sotlab.training.callbacks.saving import SaveLast
 from sotlab.training.callbacks.scoring import ScoreEpochs
 from sotlab.training.callbacks.seeding import SeedEpochs
 from sotlab.training.history import History
@@ -40,9 +41,6 @@ from sotlab.training.positives.vaes import CachedVae, code_digest
 from sotlab.training.scorer import Scorer
 from sotlab.training.trainers import fit
 from sotlab.training.vae_log import log_vaes
-
-_RECIPE = ("model", "loss", "optimizer", "schedule", "augment", "vae", "patches")
-_FOR_PAIRS = ("loss", "augment", "vae")
 
 
 def train(job: Job) -> None:
@@ -81,7 +79,7 @@ class _Training:
         self.precision = {"training": hardware.training_precision(tracking), "tracking": tracking}
         self._make_tracker(self.module.network)  # Or a bad setting would cost an epoch.
         on_pairs = isinstance(self.module.geometry, PairGeometry)
-        job = self.job = job.refusing(*(["patches"] if on_pairs else _FOR_PAIRS))
+        job = self.job = job.refusing(*(["patches"] if on_pairs else PAIR_GROUPS))
         self.positives = Positives.of(job) if on_pairs else None
         self.vaes: list[CachedVae] | None = None
         benchmark_data, timing = _open_scorable_benchmark(job)
@@ -108,7 +106,10 @@ class _Training:
         if isinstance(draws, ImagePatches):
             self.fingerprints["images"] = draws.source.fingerprint
         self.config = full_config(job, self.parts.values())
-        in_use = [*self.parts.values(), *(job.part(one) for one in _RECIPE if one in job.choices)]
+        in_use = [
+            *self.parts.values(),
+            *(job.part(one) for one in RECIPE_GROUPS if one in job.choices),
+        ]
         self.identity = identity_of(self.config, in_use, self.fingerprints)
         if self.positives and self.positives.ratio:
             self.identity["the code of the hard positives"] = code_digest()

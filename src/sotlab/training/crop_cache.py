@@ -88,7 +88,7 @@ class CropCache:
         self.root.mkdir(parents=True, exist_ok=True)
         free = shutil.disk_usage(self.root).free
         crops = counted(int(lengths.sum()), "crop")
-        plan = f"{crops} will take about {needed / 1e6:,.0f} MB in {self.root}"
+        plan = f"{crops} will take about {math.ceil(needed / 1e6):,} MB in {self.root}"
         require(
             _SPARE_ROOM * needed < free,
             f"{plan}, which has {free / 1e6:,.0f} MB free. Choose another cache_dir, or remove "
@@ -118,7 +118,7 @@ class CropCache:
         folder = self.folders[track]
         starts = read_arrays(folder / "index.npz", "starts")["starts"]
         require(
-            (folder / "crops.bin").stat().st_size == starts[-1],
+            (file := folder / "crops.bin").is_file() and file.stat().st_size == starts[-1],
             f"{folder} is damaged. Delete it, and it will be packed again.",
         )
         return starts

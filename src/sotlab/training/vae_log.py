@@ -9,7 +9,8 @@ import numpy as np
 from sotlab.core.files import read_arrays, write_json
 from sotlab.core.frames import Image
 from sotlab.core.progress import console
-from sotlab.methods.vae.pictures import in_columns, sheet
+from sotlab.core.sheets import sheet
+from sotlab.methods.vae.pictures import in_columns
 from sotlab.training.csv_log import CsvFile
 from sotlab.training.logbook import Logbook
 from sotlab.training.positives.fitting import PICTURED, evenly

@@ -65,6 +65,9 @@ def test_only_the_head_learns_and_the_checkpoint_needs_no_download(sotlab, publi
         ({"model": "resnet18", "stride": 6}, "Its strides are 2, 4, 8, 16, 32"),
         ({"model": "test_vit", "stride": 16}, "crops of any size"),
         ({"model": MODEL, "weights": "nowhere"}, "Download .*resnet10t"),
+        ({"model": "regnetx_002", "weights": "weights"}, "not the weights of regnetx_002"),
+        ({"model": "mambaout_femto"}, "channels last"),
+        ({"model": MODEL, "weights": "weights", "pretrained": False}, "would ignore"),
         ({"model": "resnet34", "weights": "weights"}, "not the weights of resnet34"),
     ],
 )

@@ -1,5 +1,7 @@
 """What the filters see of a crop, at three resolutions."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from sotlab.core.frames import Image
 from sotlab.methods.correlation.fourier import Maps
 from sotlab.methods.correlation.hog import CELL, hog
 from sotlab.methods.pretrained.stages import Stages
+from sotlab.methods.pretrained.weights import refuse_unused_weights
 
 STRIDES = (CELL, 8, 16)
 
@@ -22,8 +25,9 @@ Features = list[list[Maps]]
 
 
 class FeatureNetwork(nn.Module):
-    def __init__(self, model: str, pretrained: bool, weights: str | None) -> None:
+    def __init__(self, model: str, pretrained: bool, weights: str | Path | None) -> None:
         super().__init__()
+        refuse_unused_weights(pretrained, weights, "tracker")
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(0)  # Random features are then the same in every run.
             self.backbone = Stages(model, list(STRIDES), pretrained, weights, "tracker")

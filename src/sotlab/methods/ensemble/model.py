@@ -16,8 +16,8 @@ from sotlab.methods.ensemble.levels import Level, LevelSettings
 
 # The preference for small moves, as a Gaussian's sigma in sides of the target.
 _PRIOR = 1.0
-# A constant, and the weight of the score, from benchmarks/calibration.py on DAVIS.
-_LOG_ODDS = (-1.7, 13.0)
+# A constant, and the weight of familiarity, from benchmarks/calibration.py on DAVIS.
+_LOG_ODDS = (-1.9, 13.5)
 
 
 class Match(NamedTuple):
@@ -26,18 +26,17 @@ class Match(NamedTuple):
     position: Floats
     """From the crop's centre, in its sides."""
     score: float
-    """The mean of two responses there: of the filters now, and as they were after the first frame.
-
-    Filters that have drifted off the target still like what they see. The first ones do not.
-    """
+    """The response there, which is about 1 for the target as the filters have learned it."""
+    familiarity: float
+    """The same for the filters as they were after the first frame."""
     response: Maps
     patch: Image
     samples: list[Spectra]
 
     @property
     def confidence(self) -> float:
-        """The chance that this is the target."""
-        return float(expit(np.dot(_LOG_ODDS, (1, self.score))))
+        """The chance that this is the target. Not by the score: filters come to like any drift."""
+        return float(expit(np.dot(_LOG_ODDS, (1, self.familiarity))))
 
 
 class Appearance:
@@ -69,8 +68,8 @@ class Appearance:
         move = find_peak(response * self.prior).move
         cell = tuple(move[::-1].round().astype(int))
         total = sum(level.settings.weight for level in levels)
-        score = float(response[cell] + first[cell]) / (2 * total)
-        return Match(move / shape[0], score, response, patch, samples)
+        scores = float(response[cell] / total), float(first[cell] / total)
+        return Match(move / shape[0], *scores, response, patch, samples)
 
     def learn(self, match: Match) -> None:
         for level, sample in zip(self.levels.values(), match.samples, strict=True):

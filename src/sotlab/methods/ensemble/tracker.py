@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
@@ -56,7 +57,7 @@ class EnsembleTracker(BatchTracker[Target]):
         device: torch.device,
         model: str,
         pretrained: bool,
-        weights: str | None,
+        weights: str | Path | None,
         crop_size: Annotated[int, Field(ge=64, le=512, multiple_of=STRIDES[-1])],
         reach: Annotated[float, Field(ge=_LEAST_REACH, le=10)],
         fine: LevelSettings,
@@ -66,7 +67,7 @@ class EnsembleTracker(BatchTracker[Target]):
         size_step: ScaleStep,
         scale_damping: Share,
         aspect_damping: Share,
-        lost_below: Share,
+        least_score: Share,
         doubted_below: Share,
         found_above: Share,
     ) -> None:
@@ -79,8 +80,8 @@ class EnsembleTracker(BatchTracker[Target]):
         self.precision = runtime.precision(self.network, device)
         self.crop_size, self.reach = crop_size, reach
         self.size_step, self.dampings = size_step, (scale_damping, aspect_damping)
-        self.lost_below, self.doubted_below, self.found_above = (
-            lost_below,
+        self.least_score, self.doubted_below, self.found_above = (
+            least_score,
             doubted_below,
             found_above,
         )
@@ -117,12 +118,12 @@ class EnsembleTracker(BatchTracker[Target]):
         origin = target.centre
         if match.confidence < self.doubted_below:
             place, elsewhere = self._look_elsewhere(target, image)
-            if elsewhere.confidence >= self.found_above:
+            if elsewhere.confidence >= max(self.found_above, match.confidence):
                 origin, match = place, elsewhere
         if match.confidence >= self.doubted_below:
             target.untried = []
         target.last_search = (match, origin, target.extent)
-        if is_held := match.confidence >= self.lost_below:
+        if is_held := match.score >= self.least_score:
             target.centre = origin + match.position * target.extent
         target.centre = np.clip(target.centre, 0, image.shape[1::-1])
         if is_held:

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 
 from sotlab.core.frames import Image
+from sotlab.core.sheets import sheet
 
 _COLUMNS = 16
 _TILE = 64
-_GAP = 2
 
 
 def draw_patches(patches: Tensor) -> Image:
@@ -33,6 +33,6 @@ def _as_colours(values: Tensor, limit: Tensor) -> Image:
 
 def _sheet(tiles: Image, columns: int = _COLUMNS) -> Image:
     zoom = max(_TILE // tiles.shape[1], 1)
-    margins = ((0, -len(tiles) % columns), (_GAP, _GAP), (_GAP, _GAP), (0, 0))
-    framed = np.pad(tiles.repeat(zoom, axis=1).repeat(zoom, axis=2), margins, constant_values=255)
-    return np.vstack([np.hstack(list(row)) for row in np.split(framed, len(framed) // columns)])
+    enlarged = tiles.repeat(zoom, axis=1).repeat(zoom, axis=2)
+    filled = np.pad(enlarged, ((0, -len(tiles) % columns), *[(0, 0)] * 3), constant_values=255)
+    return sheet(filled.reshape(-1, columns, *filled.shape[1:]))

@@ -20,7 +20,7 @@ from sotlab.methods.particle.classifier import Learning, OnlineClassifier
 from sotlab.methods.particle.filter import ParticleFilter
 from sotlab.methods.particle.memory import Samples
 from sotlab.methods.particle.network import FusionNetwork
-from sotlab.methods.particle.selective_search import proposals_near, selective_search
+from sotlab.methods.proposals.selective_search import proposals_near, selective_search
 
 Count = Annotated[int, Field(ge=1, le=20_000)]
 Steps = Annotated[int, Field(ge=0, le=10_000)]
@@ -63,7 +63,7 @@ class ParticleTracker(BatchTracker[Target]):
         particles: Count = 600,
         threshold: Share = 0.9,
         motion: Annotated[float, Field(gt=0, le=10)] = 0.4,
-        scale_motion: Annotated[float, Field(ge=0, le=1)] = 0.02,
+        scale_motion: Share = 0.02,
         distance_penalty: NonNegativeFloat = 0.4,
         averaged: Count = 10,
         new_positives: Count = 10,

@@ -1,5 +1,6 @@
 """A timm model as the embedding of a Siamese network."""
 
+from pathlib import Path
 from typing import Self
 
 from pydantic import PositiveInt
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 
 from sotlab.core.settings import checked
 from sotlab.methods.pretrained.stages import Stages
+from sotlab.methods.pretrained.weights import refuse_unused_weights
 from sotlab.methods.siamfc.backbones import Channels, conv_block
 
 
@@ -19,7 +21,7 @@ class TimmBackbone(nn.Module):
         model: str,
         stride: PositiveInt = 8,
         pretrained: bool = True,
-        weights: str | None = None,
+        weights: str | Path | None = None,
         frozen: bool | None = None,
         width: Channels = 128,
         channels: Channels = 64,
@@ -27,6 +29,7 @@ class TimmBackbone(nn.Module):
     ) -> None:
         """`restored` says that a checkpoint is about to replace all weights."""
         super().__init__()
+        refuse_unused_weights(pretrained, weights, "backbone")
         self.stride, self.frozen = stride, pretrained if frozen is None else frozen
         self.stages = Stages(model, [stride], pretrained and not restored, weights, "backbone")
         self.stages.requires_grad_(not self.frozen)

@@ -1,5 +1,7 @@
 """The feature maps of a timm model at chosen strides."""
 
+from pathlib import Path
+
 import timm
 import torch
 from timm.layers.norm_act import BatchNormAct2d
@@ -13,7 +15,12 @@ class Stages(nn.Module):
     """From (B, 3, H, W) RGB in 0-255 to one map for each stride. Later layers are left out."""
 
     def __init__(
-        self, model: str, strides: list[int], pretrained: bool, weights: str | None, group: str
+        self,
+        model: str,
+        strides: list[int],
+        pretrained: bool,
+        weights: str | Path | None,
+        group: str,
     ) -> None:
         """`group` is that of the settings, for messages."""
         super().__init__()
@@ -22,20 +29,11 @@ class Stages(nn.Module):
         if model not in known or (config := timm.get_pretrained_cfg(model)) is None:
             raise SotlabError(f"timm has no {group}.model={model}. {suggest(model, known)}")
         indices = _stage_indices(model, strides, config.fixed_input_size, group)
-        setting = f"{group}.weights"
-        file = find_weights(model, config.hf_hub_id, weights, setting) if pretrained else None
-        try:
-            self.model = timm.create_model(
-                model,
-                pretrained=pretrained,
-                pretrained_cfg_overlay={"file": str(file), "custom_load": False} if file else None,
-                features_only=True,
-                out_indices=indices,
-            )
-        except Exception as error:  # Of safetensors for a bad file, or of PyTorch for another's.
-            raise SotlabError(
-                f"{file} is damaged, or not the weights of {model}. Download it again."
-            ) from error
+        if pretrained:
+            file = find_weights(model, config.hf_hub_id, weights, f"{group}.weights")
+            self.model = _with_weights(model, indices, file)
+        else:
+            self.model = timm.create_model(model, features_only=True, out_indices=indices)
         _split_activations(self.model)
         self.channels: list[int] = self.model.feature_info.channels()  # type: ignore[union-attr,operator]
         self.mean: Tensor
@@ -50,19 +48,36 @@ class Stages(nn.Module):
 
 def _stage_indices(model: str, strides: list[int], fixed_size: bool, group: str) -> list[int]:
     remedy = f"Choose another {group}.model, such as resnet18.a1_in1k."
+    require(not fixed_size, f"{model} does not take crops of any size. {remedy}")
     try:
         with torch.random.fork_rng(devices=[]):
             trial = timm.create_model(model, features_only=True)
     except RuntimeError as error:
         raise SotlabError(f"{model} gives no feature maps. {remedy}") from error
+    require(
+        getattr(trial, "output_fmt", "NCHW") == "NCHW",
+        f"{model} gives maps with their channels last. {remedy}",
+    )
     offered = [stage["reduction"] for stage in trial.feature_info.info]  # type: ignore[union-attr]
     require(
-        set(strides) <= set(offered) and not fixed_size,
-        f"{model} has no maps of stride {listing(strides)} for crops of any size. Its strides "
+        set(strides) <= set(offered),
+        f"{model} has no maps of stride {listing(strides)}. Its strides "
         f"are {listing(dict.fromkeys(offered))}. {remedy}",
     )
     last_of_each = {stride: index for index, stride in enumerate(offered)}
     return [last_of_each[stride] for stride in strides]
+
+
+def _with_weights(model: str, indices: list[int], file: Path) -> nn.Module:
+    source = {"pretrained_cfg_overlay": {"file": str(file), "custom_load": False}}
+    try:
+        # Only the whole model is loaded strictly, and so refuses another model's file.
+        timm.create_model(model, pretrained=True, **source)  # type: ignore[arg-type]
+        return timm.create_model(model, True, features_only=True, out_indices=indices, **source)  # type: ignore[arg-type]
+    except Exception as error:  # Of safetensors for a bad file, or of PyTorch for another's.
+        raise SotlabError(
+            f"{file} is damaged, or not the weights of {model}. Download it again."
+        ) from error
 
 
 def _split_activations(model: nn.Module) -> None:

@@ -13,7 +13,16 @@ from sotlab.core.progress import console
 WEIGHTS_FILE = "model.safetensors"
 
 
-def find_weights(model: str, repository: str | None, place: str | None, setting: str) -> Path:
+def refuse_unused_weights(pretrained: bool, weights: object, group: str) -> None:
+    require(
+        pretrained or weights is None,
+        f"{group}.pretrained=false would ignore {group}.weights. Remove one of them.",
+    )
+
+
+def find_weights(
+    model: str, repository: str | None, place: str | Path | None, setting: str
+) -> Path:
     """`place` is a folder or a file, and `setting` the key by which a user names it."""
     source = hf_hub_url(repository, WEIGHTS_FILE) if repository else f"the weights of {model}"
     if place is not None:

@@ -7,9 +7,9 @@ from torch import Tensor
 from sotlab.core.frames import Image
 from sotlab.core.heat_maps import heat_map
 from sotlab.core.pairs import PairBatch
+from sotlab.core.sheets import GAP, sheet
 
 _TILE = 170
-_GAP = 2
 _MARK = (255, 40, 40)
 
 
@@ -21,14 +21,14 @@ def draw_pairs(batch: PairBatch) -> Image:
     for exemplar, search, offset in zip(exemplars, searches, offsets, strict=True):
         side = min(round(len(exemplar) * zoom), _TILE)
         left = (_TILE - side) // 2
-        top = np.full((side + _GAP, _TILE, 3), 255, dtype=np.uint8)
+        top = np.full((side + GAP, _TILE, 3), 255, dtype=np.uint8)
         top[:side, left : left + side] = cv2.resize(exemplar, (side, side))
         bottom = cv2.resize(search, (_TILE, _TILE))
         cv2.drawMarker(
             bottom, (_TILE / 2 + offset * zoom).astype(int).tolist(), _MARK, markerSize=11
         )
         columns.append(np.vstack([top, bottom]))
-    return _side_by_side(columns)
+    return sheet(np.array([columns], np.uint8))
 
 
 def draw_responses(scores: Tensor, positive: Tensor) -> Image:
@@ -38,13 +38,8 @@ def draw_responses(scores: Tensor, positive: Tensor) -> Image:
         tile = _enlarged(heat_map(response))
         outline, _ = cv2.findContours(_enlarged(label), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         tiles.append(cv2.drawContours(tile, outline, -1, _MARK))
-    return _side_by_side(tiles)
+    return sheet(np.array([tiles], np.uint8))
 
 
 def _enlarged(cells: cv2.typing.MatLike) -> cv2.typing.MatLike:
     return cv2.resize(cells.astype(np.uint8), (_TILE, _TILE), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def _side_by_side(tiles: list[cv2.typing.MatLike]) -> Image:
-    spaced = [np.pad(tile, ((0, 0), (_GAP, _GAP), (0, 0)), constant_values=255) for tile in tiles]
-    return np.hstack(spaced).astype(np.uint8)

@@ -12,7 +12,7 @@ from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.crops import context_side
 from sotlab.core.device_crops import crop_batch
 from sotlab.core.frames import Image
-from sotlab.core.scales import ScaleCount, ScaleStep, scale_factors
+from sotlab.core.scales import ZOOM_LIMITS, ScaleCount, ScaleStep, scale_factors
 from sotlab.core.settings import Share, checked
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.siamfc.network import SiamFC
@@ -50,8 +50,8 @@ class SiamFCTracker(BatchTracker[Target]):
         scale_damping: Share = 0.59,
         upsampling: Annotated[int, Field(ge=1, le=64)] = 16,
         window_weight: Share = 0.176,
-        min_zoom: Annotated[float, Field(gt=0, le=1)] = 0.2,
-        max_zoom: Annotated[float, Field(ge=1)] = 5.0,
+        min_zoom: Annotated[float, Field(gt=0, le=1)] = ZOOM_LIMITS[0],
+        max_zoom: Annotated[float, Field(ge=1)] = ZOOM_LIMITS[1],
         template_rate: Share = 0.0,
         scale_search: Literal["full", "fast"] = "full",
     ) -> None:

@@ -3,16 +3,7 @@
 import numpy as np
 
 from sotlab.core.frames import Image
-
-_GAP = 2
-
-
-def sheet(patches: Image) -> Image:
-    """(rows, columns, side, side, 3) patches as one picture."""
-    margins = ((0, 0), (0, 0), (0, _GAP), (0, _GAP), (0, 0))
-    return np.vstack(
-        [np.hstack(list(row)) for row in np.pad(patches, margins, constant_values=255)]
-    )
+from sotlab.core.sheets import sheet
 
 
 def in_columns(groups: Image, columns: int) -> Image:

@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from sotlab.core.errors import counted
+from sotlab.core.run_files import BEST
 from sotlab.report.paper.material import TRAINED_ON, Result
 from sotlab.tasks.job import Job
 from sotlab.tasks.paper.description import Paper
-from sotlab.tasks.paper.planning import BEST, RUNS
+from sotlab.tasks.paper.planning import RUNS
 from sotlab.tasks.stored_runs import StoredRun, is_finished, open_run
 
 

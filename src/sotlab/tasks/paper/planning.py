@@ -9,19 +9,18 @@ from typing import NamedTuple
 from omegaconf import OmegaConf
 
 from sotlab.core.errors import require
+from sotlab.core.run_files import BEST
 from sotlab.tasks.identity import is_placement
-from sotlab.tasks.job import Job
+from sotlab.tasks.job import PAIR_GROUPS, Job
 from sotlab.tasks.overrides import last_of_each, override_key, quoted, within
 from sotlab.tasks.paper.description import Contender, Paper, read_unchanged_paper
 from sotlab.tasks.paper.naming import differ, row_name
 
 RUNS = "runs"
-BEST = "checkpoints/best.ckpt"
 
 _FOR_ALL = ("seed", "cache_dir", "runtime", "wandb")
 _FOR_TRAINING = ("data", "trainer", "benchmark.every_n_epochs")
 _SET_BY_THE_PAPER = ("experiment", "model", "network", "tracker", "checkpoint", "name")
-_FOR_PAIRS = ("loss", "augment", "vae")
 
 
 class Step(NamedTuple):
@@ -166,7 +165,7 @@ def _needs_videos(recipe: list[str]) -> bool:
 def _known_to(contender: Contender, settings: list[str]) -> Iterator[str]:
     recipe = contender.train or contender.evaluate
     job = Job.of_command(recipe)
-    idle = _FOR_PAIRS if "patches" in job.choices else ("patches",)
+    idle = PAIR_GROUPS if "patches" in job.choices else ("patches",)
     settings = [one for one in settings if not within([one], *idle)]
     if options := [one for one in settings if "." not in override_key(one)]:
         job = Job.of_command(last_of_each([*recipe, *options]))

@@ -8,12 +8,11 @@ from pathlib import Path
 from sotlab.core.files import write_bytes
 from sotlab.evaluation.protocols import Run, one_pass
 from sotlab.methods.siamfc.network import SiamFC
-from sotlab.tasks.assembly import build_network
 from sotlab.tasks.benchmarks import open_benchmark
-from sotlab.tasks.exports import export_both
+from sotlab.tasks.export_format import export_both
 from sotlab.tasks.job import Job
 from sotlab.tasks.overrides import last_of_each, quoted, within
-from sotlab.tasks.setup import choose_parts
+from sotlab.tasks.setup import build_module, choose_parts
 from sotlab.tasks.speed import timings
 from sotlab.tasks.videos import read_videos
 
@@ -73,7 +72,8 @@ class Cases:
     def _options(self, scratch: Path) -> Iterator[tuple[str, list[str]]]:
         job = self._job(self.subject)
         parts, checkpoint = choose_parts(job)
-        network = build_network(parts, checkpoint)
+        # Whatever cannot be trained is refused now, and not after some of the timings.
+        network = build_module(job, parts, checkpoint).network
         if not (isinstance(network, SiamFC) and parts["tracker"].needs("scale_search")):
             return
         int8 = export_both(parts, network.eval(), read_videos(job)[0].train)["int8"]

@@ -18,8 +18,9 @@ from sotlab.core.progress import console, progress
 from sotlab.core.settings import checked
 from sotlab.datasets.integrity import verify_trackable
 from sotlab.tasks.benchmarks import open_benchmark
+from sotlab.tasks.checkpoints import STORED_GROUPS
 from sotlab.tasks.hardware import find_hardware
-from sotlab.tasks.job import Job
+from sotlab.tasks.job import RECIPE_GROUPS, Job
 from sotlab.tasks.output_folder import refuse_used_folder
 from sotlab.tasks.overrides import within
 from sotlab.tasks.record import write_record
@@ -29,8 +30,7 @@ from sotlab.tasks.summary import new_table
 
 FORMAT_VERSION = 1
 
-_SUBJECT = ("experiment", "checkpoint", "model", "network", "backbone", "tracker", "loss")
-_RECIPE = ("augment", "optimizer", "schedule", "patches")
+_SUBJECT = ("experiment", "checkpoint", *STORED_GROUPS, *RECIPE_GROUPS)
 
 
 class Plan(BaseModel):
@@ -55,7 +55,7 @@ class Row:
 
 @checked
 def speed(job: Job, speed: Plan) -> None:
-    job = job.only("speed", "benchmark", "data", "trainer", "runtime", *_SUBJECT, *_RECIPE)
+    job = job.only("speed", "benchmark", "data", "trainer", "runtime", *_SUBJECT)
     refuse_used_folder(job.folder)
     hardware, targets = find_hardware(job.part("trainer")), open_benchmark(job).benchmark.targets
     verify_trackable(targets)
@@ -63,7 +63,11 @@ def speed(job: Job, speed: Plan) -> None:
         min(map(len, targets)) > 1 + WARM_UP,
         f"Timing needs videos of more than {1 + WARM_UP} frames. Choose other benchmark.targets.",
     )
-    subject = ["experiment=siamfc_original", *within(job.overrides, *_SUBJECT, *_RECIPE)]
+    # A checkpoint may have smaller crops than those that the original trains on.
+    crops = (
+        ["model.search_size=null"] if job.config.checkpoint and not job.named("experiment") else []
+    )
+    subject = ["experiment=siamfc_original", *crops, *within(job.overrides, *_SUBJECT)]
     others = {name: overrides for name, overrides in speed.others.items() if overrides}
     cases = Cases(job, subject, others, speed.targets, speed.frames, speed.steps)
     with tempfile.TemporaryDirectory(prefix="sotlab-") as scratch:

@@ -7,10 +7,8 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from sotlab.core.errors import SotlabError
+from sotlab.core.run_files import LAST
 from sotlab.training.history import History
-
-LAST = "checkpoints/last.ckpt"
-BEST = "checkpoints/best.ckpt"
 
 
 class SaveLast(Callback):

@@ -6,9 +6,9 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 
 from sotlab.core.files import copy_file
+from sotlab.core.run_files import BEST, LAST
 from sotlab.evaluation.results import Evaluation
 from sotlab.methods.module import TrackingModule
-from sotlab.training.callbacks.saving import BEST, LAST
 from sotlab.training.history import Epoch, History, Values
 from sotlab.training.logbook import Logbook
 from sotlab.training.scorer import Scorer

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.ndimage import binary_dilation, label
 
 from sotlab.core.boxes import overlaps
-from sotlab.methods.particle.grouping import describe, group
-from sotlab.methods.particle.segmentation import segment
-from sotlab.methods.particle.selective_search import proposals_near, selective_search
+from sotlab.methods.proposals.grouping import describe, group
+from sotlab.methods.proposals.segmentation import segment
+from sotlab.methods.proposals.selective_search import proposals_near, selective_search
 from tests.support import smooth_noise
 
 

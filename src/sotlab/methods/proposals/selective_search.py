@@ -7,8 +7,8 @@ import numpy as np
 
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.frames import Image
-from sotlab.methods.particle.grouping import group
-from sotlab.methods.particle.segmentation import segment
+from sotlab.methods.proposals.grouping import group
+from sotlab.methods.proposals.segmentation import segment
 
 # A search around a target shrinks the frame until the target, and at most the region, are this big.
 _TARGET_SIDE = 32
@@ -33,17 +33,18 @@ def proposals_near(image: Image, box: Floats, reach: float, tolerance: float) ->
     near = np.clip(centres(box) - box[2:] / 2 - reach, 0, frame - 1).astype(int)
     far = np.ceil(np.clip(centres(box) + box[2:] / 2 + reach, near + 1, frame)).astype(int)
     region = image[near[1] : far[1], near[0] : far[0]]
-    shrink = max(
-        math.sqrt(box[2:].prod()) / _TARGET_SIDE,
-        math.sqrt((far - near).prod()) / _MAX_REGION_SIDE,
-        1,
-    )
-    size = np.ceil((far - near) / shrink).astype(int)
-    small = np.asarray(cv2.resize(region, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
-    boxes = selective_search(small, _NEARBY_SCALE, _NEARBY_MIN_SIZE) * np.tile(
-        (far - near) / size, 2
-    )
+    boxes = coarse_search(region, shrink=math.sqrt(box[2:].prod()) / _TARGET_SIDE)
     boxes[:, :2] += near
     return np.asarray(
         boxes[(np.abs(np.log(boxes[:, 2:] / box[2:])) <= math.log(tolerance)).all(axis=1)]
+    )
+
+
+def coarse_search(image: Image, shrink: float = 1.0) -> Floats:
+    """Boxes in the image's own pixels, from a copy that is shrunk at least this much."""
+    frame = np.array(image.shape[1::-1])
+    size = np.ceil(frame / max(shrink, math.sqrt(frame.prod()) / _MAX_REGION_SIDE, 1)).astype(int)
+    small = np.asarray(cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(
+        selective_search(small, _NEARBY_SCALE, _NEARBY_MIN_SIZE) * np.tile(frame / size, 2)
     )

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from sotlab.core.compiling import compiled
 from sotlab.core.frames import Image
-from sotlab.methods.particle.segmentation import Labels
+from sotlab.methods.proposals.segmentation import Labels
 
 Table = NDArray[np.float32]
 
