@@ -39,8 +39,7 @@ def refuse_idle_network(job: Job, tracker: Part) -> None:
     for override in within(job.overrides, "checkpoint", "network", "backbone"):
         require(
             override == "checkpoint=null",
-            f"{override.lstrip('+')} means nothing to tracker={tracker.name}, which is not trained. "
-            "Remove it.",
+            f"{override.lstrip('+')} means nothing to tracker={tracker.name}. Remove it.",
         )
 
 

@@ -1,7 +1,10 @@
 import os
+import shutil
+import socket
 import subprocess
 import sys
 
+import huggingface_hub
 import pytest
 import timm
 import torch
@@ -87,3 +90,16 @@ def test_without_network_or_cache_the_error_says_what_to_download_and_where_to_p
     message = done.stderr.splitlines()[-1]
     assert "/timm/resnet18.a1_in1k/resolve/main/model.safetensors" in message
     assert "add tracker.weights=FOLDER" in message
+
+
+def test_cached_weights_are_used_without_any_connection(published, tmp_path, monkeypatch):
+    cache = tmp_path / f"models--timm--{MODEL}"
+    (cache / "refs").mkdir(parents=True)
+    (cache / "refs/main").write_text("a" * 40)
+    shutil.copytree(tmp_path / "weights", cache / "snapshots" / ("a" * 40))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    lookups = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: lookups.append(address) or [])
+    stages = TimmBackbone(MODEL).stages
+    assert torch.equal(stages.model.conv1[0].weight, published.conv1[0].weight)
+    assert not lookups

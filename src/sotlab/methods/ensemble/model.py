@@ -17,7 +17,7 @@ from sotlab.methods.ensemble.levels import Level, LevelSettings
 # The preference for small moves, as a Gaussian's sigma in sides of the target.
 _PRIOR = 1.0
 # A constant, and the weight of familiarity, from benchmarks/calibration.py on DAVIS.
-_LOG_ODDS = (-1.9, 13.5)
+_LOG_ODDS = (-1.73, 13.18)
 
 
 class Match(NamedTuple):

@@ -1,10 +1,8 @@
 """Finds a timm model's weights: in the user's folder, in the hub's cache, or on the hub."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, hf_hub_url
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub import constants, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
@@ -36,8 +34,10 @@ def find_weights(
         return path
     if not repository:
         raise SotlabError(f"{model} has no weights on the hub. Name yours with {setting}=FILE.")
-    with suppress(LocalEntryNotFoundError):  # So that only the first use goes online.
-        return Path(hf_hub_download(repository, WEIGHTS_FILE, local_files_only=True))
+    # hf_hub_download may go online even with local_files_only.
+    if isinstance(cached := try_to_load_from_cache(repository, WEIGHTS_FILE), str):
+        return Path(cached)
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # Its variable is read on import, which is past.
     console.print(f"Downloading {source}")
     try:
         return Path(hf_hub_download(repository, WEIGHTS_FILE))
