@@ -150,8 +150,15 @@ def test_update_before_init_is_refused():
 
 @pytest.mark.parametrize("zoom", [1.0, 1.1, 1 / 1.1])
 @pytest.mark.parametrize("shift", [(0, 0), (15, -7), (-40, 42)])
-def test_the_fast_search_finds_what_the_full_one_does(zoom, shift):
-    settings, image = {"window_weight": 0, "scale_step": 1.1}, frame(CENTRE + shift, zoom)
-    full, fast = (started(scale_search=kind, **settings).update(image) for kind in ("full", "fast"))
-    assert fast.box[2:] == pytest.approx(full.box[2:])
-    assert fast.box == pytest.approx(full.box, abs=1)
+def test_the_fast_search_finds_a_shift_and_a_zoom_within_two_frames(zoom, shift):
+    tracker = started(scale_search="fast", window_weight=0, scale_step=1.1, scale_damping=1)
+    for _ in range(2):
+        box, _ = tracker.update(frame(CENTRE + shift, zoom))
+    assert box == pytest.approx(box_around(CENTRE + shift, SIZE * zoom), abs=1)
+
+
+def test_the_fast_search_stays_on_the_side_that_wins():
+    tracker = started(scale_search="fast", scale_step=1.1, scale_damping=1)
+    for step in (1, 2, 3):
+        box, _ = tracker.update(frame(zoom=1.1**step))
+    assert box[2:] == pytest.approx(SIZE * 1.1**3)

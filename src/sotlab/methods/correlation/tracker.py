@@ -8,6 +8,7 @@ import numpy as np
 
 from sotlab.core.boxes import Floats, box_around
 from sotlab.core.frames import Image
+from sotlab.core.threads import one_numpy_thread
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.correlation.fourier import Maps
 from sotlab.methods.correlation.grid import Grid, placed
@@ -42,6 +43,7 @@ class FilterTracker(BatchTracker[Followed]):
     def follow(self, target: Followed, image: Image) -> float:
         """Find the target and learn its present look. Returns the confidence."""
 
+    @one_numpy_thread()
     def advance(self, states: list[Followed], images: list[Image]) -> list[Estimate]:
         estimates = []
         for target, image in zip(states, images, strict=True):

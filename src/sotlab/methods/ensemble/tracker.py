@@ -16,6 +16,7 @@ from sotlab.core.frames import Image
 from sotlab.core.runtime import Runtime
 from sotlab.core.scales import ZOOM_LIMITS, ScaleStep
 from sotlab.core.settings import Share, checked
+from sotlab.core.threads import one_numpy_thread
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.correlation.grid import placed
 from sotlab.methods.ensemble.features import STRIDES, FeatureNetwork, first_patches
@@ -86,6 +87,7 @@ class EnsembleTracker(BatchTracker[Target]):
             found_above,
         )
 
+    @one_numpy_thread()
     def start(self, image: Image, box: Floats) -> Target:
         centre, size = centres(box), box[2:]
         extent = np.maximum(self.reach * math.sqrt(size.prod()), _LEAST_REACH * size)
@@ -98,6 +100,7 @@ class EnsembleTracker(BatchTracker[Target]):
         ]
         return Target(centre, size, size, share, look, size_filters)
 
+    @one_numpy_thread()
     def advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
         runs = list(zip(states, images, strict=True))
         patches = [self._patch(target, image, target.centre) for target, image in runs]

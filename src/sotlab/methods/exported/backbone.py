@@ -16,6 +16,8 @@ INPUT, OUTPUT = "crops", "features"
 class OnnxBackbone(nn.Module):
     """Runs on the CPU, with as many threads as PyTorch has."""
 
+    has_own_threads = True
+
     @checked
     def __init__(self, graph: bytes, stride: PositiveInt, precision: str) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Score maps at several scales: all of them whole, or the others only around the peak."""
+"""Score maps at several scales: all of them whole, or some others only around the peak."""
 
 import numpy as np
 from torch import Tensor
@@ -19,7 +19,9 @@ class FullSearch:
         self.cell_zooms = zooms
         """The size of each map's cells, relative to the present scale's."""
 
-    def __call__(self, templates: Tensor, boxes: list[Floats], images: list[Image]) -> Tensor:
+    def __call__(
+        self, templates: Tensor, boxes: list[Floats], images: list[Image], growing: list[bool]
+    ) -> Tensor:
         """(runs, scales, cells, cells) scores around each run's last box."""
         return self.whole_maps(templates, boxes, images, self.zooms)
 
@@ -41,9 +43,9 @@ class FullSearch:
 
 
 class FastSearch(FullSearch):
-    """The other scales are scored on the 3x3 cells around the present scale's peak.
+    """Either the larger or the smaller scales are scored, on the 3x3 cells around the peak.
 
-    Their other cells are the present scale's, so that all peaks are interpolated alike.
+    All other cells are the present scale's, so that all peaks are interpolated alike.
     """
 
     def __init__(self, network: SiamFC, zooms: Floats, window_weight: float) -> None:
@@ -53,19 +55,23 @@ class FastSearch(FullSearch):
         self.side = network.exemplar_size + (_NEAR_CELLS - 1) * network.stride
         self.find_peaks = PeakFinder(self.cells, 1, window_weight, 1.0, network.bias.device)
 
-    def __call__(self, templates: Tensor, boxes: list[Floats], images: list[Image]) -> Tensor:
+    def __call__(
+        self, templates: Tensor, boxes: list[Floats], images: list[Image], growing: list[bool]
+    ) -> Tensor:
         present = self.whole_maps(templates, boxes, images, self.zooms[:1])
         middle = (self.cells - 1) / 2
         peaks = np.array([peak.offset for peak in self.find_peaks(present)]) + middle
         corners = np.clip(peaks.round() - _NEAR_CELLS // 2, 0, self.cells - _NEAR_CELLS)
         shifts = (corners + _NEAR_CELLS // 2 - middle) * self.network.stride / self.side
         near = [self.network.geometry.window(box, self.side) for box in boxes]
+        # The zooms alternate between smaller and larger.
+        sides = [slice(1 + is_growing, None, 2) for is_growing in growing]
         windows = [
-            [Window(one.centre + shift * one.size, one.size * zoom) for zoom in self.zooms[1:]]
-            for one, shift in zip(near, shifts, strict=True)
+            [Window(one.centre + shift * one.size, one.size * zoom) for zoom in self.zooms[side]]
+            for one, shift, side in zip(near, shifts, sides, strict=True)
         ]
         scores = present.repeat(1, len(self.zooms), 1, 1)
         patches = self.score(templates, images, windows, self.side)
-        for maps, patch, (x, y) in zip(scores, patches, corners.astype(int).tolist(), strict=True):
-            maps[1:, y : y + _NEAR_CELLS, x : x + _NEAR_CELLS] = patch
+        for run, (x, y) in enumerate(corners.astype(int).tolist()):
+            scores[run, sides[run], y : y + _NEAR_CELLS, x : x + _NEAR_CELLS] = patches[run]
         return scores

@@ -1,5 +1,6 @@
 """Tracking with a template, fixed or rolling, and a search over a few scales."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -14,6 +15,7 @@ from sotlab.core.device_crops import crop_batch
 from sotlab.core.frames import Image
 from sotlab.core.scales import ZOOM_LIMITS, ScaleCount, ScaleStep, scale_factors
 from sotlab.core.settings import Share, checked
+from sotlab.core.threads import one_torch_thread
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
@@ -29,6 +31,8 @@ class Target:
     first_prominence: float = 1.0
     zoom: float = 1.0
     """The size now, relative to the first."""
+    growing: bool = True
+    """The side of the scales that a fast search tries next. It stays on a side that wins."""
     last_map: tuple[Tensor, Floats] | None = None
     """The winning scale's scores, left on the device, and the box that they cover."""
 
@@ -75,6 +79,11 @@ class SiamFCTracker(BatchTracker[Target]):
 
     @torch.inference_mode()
     def advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
+        is_foreign = getattr(self.network.backbone, "has_own_threads", False)
+        with one_torch_thread() if is_foreign else nullcontext():
+            return self._advance(states, images)
+
+    def _advance(self, states: list[Target], images: list[Image]) -> list[Estimate]:
         estimates = []
         responses = self._responses(states, images)
         peaks = self.find_peaks(responses)
@@ -84,6 +93,7 @@ class SiamFCTracker(BatchTracker[Target]):
             target.last_map = (maps[peak.scale], region)
             target.centre = np.clip(target.centre + peak.offset * cell, 0, image.shape[1::-1])
             target.zoom *= 1 + self.scale_damping * (self.zooms[peak.scale] - 1)
+            target.growing ^= peak.scale == 0
             target.zoom = float(np.clip(target.zoom, *self.zoom_limits))
             # Relative to the first frame, since the triplet loss gives scores no absolute meaning.
             confidence = min(peak.prominence / max(target.first_prominence, 1e-6), 1.0)
@@ -102,7 +112,8 @@ class SiamFCTracker(BatchTracker[Target]):
 
     def _responses(self, targets: list[Target], images: list[Image]) -> Tensor:
         templates = torch.cat([target.template for target in targets])
-        return self.search(templates, [target.box for target in targets], images)
+        boxes, sides = [one.box for one in targets], [one.growing for one in targets]
+        return self.search(templates, boxes, images, sides)
 
     def _cell_size(self, target: Target) -> float:
         """In frame pixels, at the target's present size."""
