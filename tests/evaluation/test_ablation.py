@@ -54,10 +54,20 @@ def test_a_difference_of_the_detectable_size_is_found_about_four_times_in_five(s
 
 def test_for_one_checkpoint_it_is_the_paired_t_interval_with_bonferronis_level():
     baseline, *arms = np.random.default_rng(2).random((3, 15))
-    ours = compare_arms({0: baseline}, [{0: arm} for arm in arms], fewest_seeds=1)[0]
+    ours = compare_arms({0: baseline}, [{0: arm} for arm in arms], untrained=[0, 1, 2])[0]
     assert ours.interval == pytest.approx(
         stats.ttest_rel(arms[0], baseline).confidence_interval(0.975)
     )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_run_of_an_untrained_tracker_stands_beside_every_seed_of_a_recipe(sign):
+    rng = np.random.default_rng(4)
+    recipe, given = dict(enumerate(0.1 * rng.random((3, 15)))), {0: 0.5 + 0.1 * rng.random(15)}
+    first, second = (recipe, given)[::sign]
+    (found,) = compare_arms(first, [second], untrained=[int(sign > 0)])
+    assert found.mean == pytest.approx(sign * (given[0].mean() - np.mean([*recipe.values()])))
+    assert found.verdict == ("better" if sign > 0 else "worse")
 
 
 def test_two_training_seeds_give_no_verdict_however_large_the_gap():

@@ -1,6 +1,6 @@
 """Whether an arm of an experiment differs from the baseline, allowing for seeds and targets."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,12 +36,26 @@ class _MeanSquare(NamedTuple):
 
 
 def compare_arms(
-    baseline: BySeed, arms: list[BySeed], fewest_seeds: int = FEWEST_SEEDS
+    baseline: BySeed, arms: list[BySeed], untrained: Collection[int] = ()
 ) -> list[Difference]:
-    """Each arm against the baseline, paired by seed and target, with Bonferroni's correction."""
+    """Each arm against the baseline, paired by seed and target, with Bonferroni's correction.
+
+    `untrained` are the places, with 0 for the baseline, of arms that only evaluate. A given
+    tracker needs no second seed, as a recipe does, and its one run stands beside each of theirs.
+    """
     tail = (1 - LEVEL) / 2 / max(len(arms), 1)
     pooled = _pooled_seed_square([baseline, *arms])
-    return [_difference(baseline, arm, pooled, tail, fewest_seeds) for arm in arms]
+    differences = []
+    for place, arm in enumerate(arms, start=1):
+        first = _beside(baseline, arm) if 0 in untrained else baseline
+        second = _beside(arm, first) if place in untrained else arm
+        fewest_seeds = 1 if {0, place} <= set(untrained) else FEWEST_SEEDS
+        differences.append(_difference(first, second, pooled, tail, fewest_seeds))
+    return differences
+
+
+def _beside(arm: BySeed, other: BySeed) -> BySeed:
+    return dict.fromkeys(other, *arm.values()) if len(arm) == 1 else arm
 
 
 def _difference(

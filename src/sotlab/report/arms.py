@@ -54,10 +54,8 @@ class Answer:
     @cached_property
     def differences(self) -> dict[str, Difference]:
         baseline, *others = self.scores
-        # A given checkpoint needs no second seed. A recipe does.
-        trained = any(arm.trained for arm in self.arms.values())
-        fewest_seeds = FEWEST_SEEDS if trained else 1
-        found = compare_arms(self.scores[baseline], [self.scores[n] for n in others], fewest_seeds)
+        untrained = [place for place, arm in enumerate(self.arms.values()) if not arm.trained]
+        found = compare_arms(self.scores[baseline], [self.scores[n] for n in others], untrained)
         return dict(zip(others, found, strict=True))
 
     @property
