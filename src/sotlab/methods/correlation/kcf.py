@@ -48,7 +48,7 @@ class KCFTracker(FilterTracker[KCFTarget]):
         label_sigma: PositiveFloat = 0.1,
         ridge: PositiveFloat = 1e-4,
         rate: Share = 0.02,
-        max_side: Annotated[float, Field(ge=_MIN_SIDE)] = 100.0,
+        max_side: Annotated[float, Field(ge=_MIN_SIDE)] = 64.0,
     ) -> None:
         self.window, self.max_side = window, max_side
         self.kernel_sigma, self.label_sigma = kernel_sigma, label_sigma
@@ -89,6 +89,9 @@ class KCFTracker(FilterTracker[KCFTarget]):
     def kernel(self, first: Spectra, second: Spectra, shape: Shape) -> Spectra:
         """Eq. 31: the Gaussian kernel between `second` and each shift of `first`."""
         products = restore(correlate(first, second), shape)
-        distances = inner(first, first, shape) + inner(second, second, shape) - 2 * products
+        if first is second:
+            distances = 2 * (products[0, 0] - products)
+        else:
+            distances = inner(first, first, shape) + inner(second, second, shape) - 2 * products
         mean_distances = np.maximum(distances, 0) / (len(first) * products.size)
         return transform(np.exp(-mean_distances / self.kernel_sigma**2))
