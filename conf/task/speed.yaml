@@ -10,6 +10,7 @@ speed:
   steps: 3 # Timed batches of training. For a GPU, take 200 or more.
   others: # Further trackers, each with random weights if it has a network. null leaves one out.
     siamfc_cpu: [experiment=siamfc_cpu]
+    resnet18: [experiment=siamfc_cpu, backbone=resnet18, backbone.pretrained=false]
     cfnet_original: [experiment=cfnet_original]
     cfnet_cpu: [experiment=cfnet_cpu]
     particle_cpu: [experiment=particle_cpu]

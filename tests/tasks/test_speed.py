@@ -5,7 +5,15 @@ from tests.support import TINY_BENCHMARK, TINY_DATA, read_json
 
 def test_it_times_both_paths_and_names_the_hardware(sotlab, trained, tmp_path):
     little = [f"speed.{key}=1" for key in ("rounds", "targets", "frames", "steps")]
-    others = ("siamfc_cpu", "cfnet_original", "cfnet_cpu", "particle_cpu", "default", "srdcf")
+    others = (
+        "siamfc_cpu",
+        "cfnet_original",
+        "cfnet_cpu",
+        "particle_cpu",
+        "default",
+        "resnet18",
+        "srdcf",
+    )
     done = sotlab(
         *("task=speed", f"checkpoint={trained}/checkpoints/best.ckpt", "output_dir=run"),
         *(*little, *TINY_DATA, *TINY_BENCHMARK, *(f"speed.others.{one}=null" for one in others)),
