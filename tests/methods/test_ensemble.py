@@ -56,7 +56,7 @@ def test_a_target_that_returns_far_away_is_found_by_the_search(doubted_below, is
 
 def test_task_track_takes_it_when_given_no_checkpoint(sotlab, tmp_path):
     write_video(tmp_path / "a.mp4", drifting(4))
-    settings = ["tracker.pretrained=false", "tracker.crop_size=112", "tracker.coarse.channels=16"]
+    settings = ["tracker.pretrained=false", "tracker.crop_size=112", "runtime.precision=bf16-mixed"]
     sotlab(
         "task=track", "video=a.mp4", "box=[20,16,24,20]", *settings, "output_dir=run"
     ).succeeded()

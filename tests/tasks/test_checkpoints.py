@@ -90,11 +90,11 @@ class Still(Tracker):
 
 @pytest.fixture
 def plug_ins(tmp_path, monkeypatch):
-    (tmp_path / "my_parts.py").write_text(PLUG_INS)
+    (tmp_path / "outside_parts.py").write_text(PLUG_INS)
     monkeypatch.syspath_prepend(tmp_path)
     for group, name, config in (
-        ("backbone", "patches", "_target_: my_parts.Patches\nchannels: 4"),
-        ("tracker", "still", "_target_: my_parts.Still"),
+        ("backbone", "patches", "_target_: outside_parts.Patches\nchannels: 4"),
+        ("tracker", "still", "_target_: outside_parts.Still"),
     ):
         (tmp_path / "mine" / group).mkdir(parents=True)
         (tmp_path / "mine" / group / f"{name}.yaml").write_text(config)

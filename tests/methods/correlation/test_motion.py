@@ -3,6 +3,10 @@ import numpy as np
 import pytest
 
 from sotlab.core.boxes import box_around, centres
+from sotlab.datasets.otb import read_otb
+from sotlab.evaluation.protocols import one_pass
+from sotlab.evaluation.runner import run_tracker
+from sotlab.evaluation.scores import score_run
 from sotlab.methods.correlation.kcf import KCFTracker
 from sotlab.methods.correlation.srdcf import SRDCFTracker
 from tests.support import smooth_noise
@@ -47,3 +51,10 @@ def test_after_a_blank_start_the_first_frame_with_content_is_learned(tracker):
     found, confidence = tracker.update(moved((7, -5)))
     assert found == pytest.approx(box + np.array([7, -5, 0, 0]), abs=1)
     assert confidence > 0.5
+
+
+@pytest.mark.parametrize("tracker", [KCFTracker, SRDCFTracker])
+def test_a_real_pedestrian_is_followed(real_data, tracker):
+    (target,) = read_otb(real_data / "otb", ["Crossing"]).targets
+    (trajectory,) = run_tracker(tracker(), one_pass([target]), seed=0)
+    assert score_run(trajectory.boxes, target.boxes).scores()["success_auc"] > 0.65

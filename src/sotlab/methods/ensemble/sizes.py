@@ -40,10 +40,8 @@ class SizeFilter:
         self.factors = self.steps ** powers[:, None]
         cells = np.clip(size * np.sqrt(_TILE_CELLS / size.prod()), *_CELL_LIMITS)
         self.tile = CELL * cells.round().astype(int)
-        self.window, self.labels = (
-            hann_window(_SHAPE),
-            transform(gaussian_labels(_SHAPE, _LABEL_SIGMA)),
-        )
+        self.window = hann_window(_SHAPE)
+        self.labels = transform(gaussian_labels(_SHAPE, _LABEL_SIGMA))
         self.template = self._sample(image, centre, size)
         self.energy = _energy(self.template)
 

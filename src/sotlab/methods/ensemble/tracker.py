@@ -81,11 +81,8 @@ class EnsembleTracker(BatchTracker[Target]):
         self.precision = runtime.precision(self.network, device)
         self.crop_size, self.reach = crop_size, reach
         self.size_step, self.dampings = size_step, (scale_damping, aspect_damping)
-        self.least_score, self.doubted_below, self.found_above = (
-            least_score,
-            doubted_below,
-            found_above,
-        )
+        self.least_score = least_score
+        self.doubted_below, self.found_above = doubted_below, found_above
 
     @one_numpy_thread()
     def start(self, image: Image, box: Floats) -> Target:

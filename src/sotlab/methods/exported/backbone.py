@@ -41,5 +41,5 @@ class OnnxBackbone(nn.Module):
         return torch.from_numpy(features)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        """A session cannot be copied, and never changes."""
+        """Its runtime cannot be copied, and never changes."""
         return self

@@ -1,5 +1,6 @@
 """The feature maps of a timm model at chosen strides."""
 
+from functools import partial
 from pathlib import Path
 
 import timm
@@ -69,11 +70,12 @@ def _stage_indices(model: str, strides: list[int], fixed_size: bool, group: str)
 
 
 def _with_weights(model: str, indices: list[int], file: Path) -> nn.Module:
-    source = {"pretrained_cfg_overlay": {"file": str(file), "custom_load": False}}
+    source = {"file": str(file), "custom_load": False}
+    create = partial(timm.create_model, model, pretrained=True, pretrained_cfg_overlay=source)
     try:
         # Only the whole model is loaded strictly, and so refuses another model's file.
-        timm.create_model(model, pretrained=True, **source)  # type: ignore[arg-type]
-        return timm.create_model(model, True, features_only=True, out_indices=indices, **source)  # type: ignore[arg-type]
+        create()
+        return create(features_only=True, out_indices=indices)
     except Exception as error:  # Of safetensors for a bad file, or of PyTorch for another's.
         raise SotlabError(
             f"{file} is damaged, or not the weights of {model}. Download it again."
