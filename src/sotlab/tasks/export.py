@@ -4,11 +4,13 @@ import torch
 
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import write_bytes
+from sotlab.core.machine import CPU
 from sotlab.core.progress import console
+from sotlab.core.runtime import Runtime
 from sotlab.datasets.integrity import fingerprint
 from sotlab.methods.exported.backbone import OnnxBackbone
 from sotlab.methods.siamfc.network import SiamFC
-from sotlab.tasks.assembly import trained_network
+from sotlab.tasks.assembly import tracker_of, trained_network
 from sotlab.tasks.checkpoints import STORED_GROUPS
 from sotlab.tasks.export_format import export_both, search_crops
 from sotlab.tasks.job import Job
@@ -33,7 +35,8 @@ def export(job: Job) -> None:
             f"tracker={parts['tracker'].name} has no fixed Siamese network to export. Name a "
             "checkpoint of SiamFC or CFNet."
         )
-    parts["tracker"].build(network=network.eval())  # A bad setting must not be stored.
+    # A bad setting must not be stored.
+    tracker_of(parts["tracker"], network.eval(), Runtime(), CPU)
     tracks = read_videos(job)[0].train
     contents = export_both(parts, network, tracks)
     write_record(

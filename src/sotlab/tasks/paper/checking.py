@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.machine import CPU
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.ranks import ALONE
-from sotlab.tasks.assembly import trained_network
+from sotlab.core.runtime import Runtime
+from sotlab.tasks.assembly import build_tracker, tracker_of
 from sotlab.tasks.checkpoints import Checkpoint
 from sotlab.tasks.hardware import find_hardware
 from sotlab.tasks.job import Job
@@ -26,31 +28,30 @@ def check_steps(steps: list[Step], paper: Paper) -> None:
 def _check(step: Step, paper: Paper) -> None:
     key, job, weights = step
     make_logbook(job)
-    job.part("runtime").build()
+    runtime = job.part("runtime").build()
     find_hardware(job.part("trainer"))
     if weights is job:
-        _check_training(job)
+        _check_training(job, runtime)
     elif isinstance(weights, Job):
         # The checkpoint is yet to be made, so its training says what it will hold.
         parts, start = choose_parts(weights)
         network = build_module(weights, parts, start).network
         tracker = job.part("tracker") if job.named("tracker") else parts["tracker"]
-        tracker.with_settings(job.explicit_settings("tracker")).build(network=network)
+        tracker_of(tracker.with_settings(job.explicit_settings("tracker")), network, runtime, CPU)
     else:
         if weights:
             _check_method(weights, paper, paper.owner(key))
-        parts, checkpoint = choose_parts(job)
-        parts["tracker"].build(network=trained_network(parts, checkpoint))
+        build_tracker(*choose_parts(job), runtime, CPU)
 
 
-def _check_training(job: Job) -> None:
+def _check_training(job: Job, runtime: Runtime) -> None:
     parts, start = choose_parts(job)
     require(
         parts["tracker"].needs("network"),
         f"tracker={parts['tracker'].name} has nothing to train. Give the contender train=[].",
     )
     module = build_module(job, parts, start)
-    parts["tracker"].build(network=module.network)
+    tracker_of(parts["tracker"], module.network, runtime, CPU)
     if isinstance(module.geometry, PairGeometry):
         Positives.of(job)
     open_videos(job, module.geometry, ALONE)
