@@ -1,13 +1,41 @@
 """Small video files, made with PyAV."""
 
+import resource
+from contextlib import contextmanager
 from fractions import Fraction
 
 import av
 import numpy as np
+import PIL.Image
 
 from tests.support import smooth_noise
 
 FIRST_BOX = (20, 16, 24, 20)
+CODECS = {
+    ".apng": "apng",
+    ".avi": "mpeg4",
+    ".gif": "gif",
+    ".hevc": "libx265",
+    ".m2v": "mpeg2video",
+    ".mjpeg": "mjpeg",
+    ".mpg": "mpeg1video",
+    ".ogv": "libvpx",
+    ".vob": "mpeg2video",
+    ".webm": "libvpx",
+    ".wmv": "wmv2",
+    ".y4m": "rawvideo",
+}
+SOUND_CODECS = {
+    ".m2ts": "ac3",
+    ".mpg": "mp2",
+    ".ogv": "libopus",
+    ".vob": "mp2",
+    ".webm": "libopus",
+    ".wmv": "wmav2",
+}
+PIXEL_FORMATS = {"apng": "rgb24", "gif": "rgb8", "mjpeg": "yuvj420p"}
+PHOTO_OPTIONS = {".jpg": {"quality": 95}, ".webp": {"lossless": True}}
+ENCODING = {"crf": "10", "x265-params": "log-level=none"}
 
 
 def drifting(count, size=(64, 96)):
@@ -17,22 +45,35 @@ def drifting(count, size=(64, 96)):
 
 
 def write_video(
-    path, images, rate=25, rotation=0, mirrored=False, stamps=None, sound_seconds=0, **options
+    path,
+    images,
+    rate=25,
+    rotation=0,
+    mirrored=False,
+    stamps=None,
+    sound_seconds=0,
+    codec=None,
+    pixel_aspect=None,
+    **options,
 ):
-    """`stamps` are in frames at this rate."""
-    images = list(images)
-    with av.open(f"file:{path}", "w", options=options) as container:
+    """`stamps` are in frames at this rate, and `options` go to the muxer."""
+    images, suffix = list(images), path.suffix
+    codec = codec or CODECS.get(suffix, "libx264")
+    with av.open(f"file:{path}", "w", container_options=options) as container:
         if images:
-            codec = "mpeg4" if path.suffix == ".avi" else "libx264"
-            stream = container.add_stream(codec, rate=Fraction(rate), options={"crf": "10"})
+            stream = container.add_stream(codec, rate=Fraction(rate), options=ENCODING)
             stream.height, stream.width = images[0].shape[:2]
+            stream.pix_fmt = PIXEL_FORMATS.get(codec, "yuv420p")
+            if pixel_aspect:
+                stream.codec_context.sample_aspect_ratio = pixel_aspect
             if rotation or mirrored:
                 stream.set_display_rotation(rotation, hflip=mirrored)
         if sound_seconds:
-            sound = container.add_stream("aac", rate=8000, layout="mono")
-            silence = np.zeros((1, 8000 * sound_seconds), np.float32)
+            name = SOUND_CODECS.get(suffix, "aac")
+            sound = container.add_stream(name, rate=48000, layout="mono", bit_rate=32000)
+            silence = np.zeros((1, round(48000 * sound_seconds)), np.float32)
             frame = av.AudioFrame.from_ndarray(silence, format="fltp", layout="mono")
-            frame.sample_rate, frame.pts = 8000, 0
+            frame.sample_rate, frame.pts = 48000, 0
             container.mux([*sound.encode(frame), *sound.encode(None)])
         for number, image in enumerate(images):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
@@ -40,6 +81,30 @@ def write_video(
             container.mux(stream.encode(frame))
         if images:
             container.mux(stream.encode(None))
+
+
+def write_photo(path, image, orientation=1):
+    """Store the pixels so that a viewer who follows the EXIF orientation shows `image`."""
+    turns, mirrored = {
+        **{1: (0, False), 3: (2, False), 6: (1, False), 8: (3, False)},
+        **{2: (0, True), 4: (2, True), 5: (1, True), 7: (3, True)},
+    }[orientation]
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    path.parent.mkdir(exist_ok=True)
+    stored = np.rot90(image[:, ::-1] if mirrored else image, turns)
+    PIL.Image.fromarray(stored).save(path, exif=exif, **PHOTO_OPTIONS.get(path.suffix, {}))
+
+
+@contextmanager
+def file_size_limit(size):
+    """Make writes fail part of the way, as they do on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def read_video(path):

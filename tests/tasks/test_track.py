@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
-from tests.support import cut_in_half, write_image
-from tests.videos import FIRST_BOX, drifting, read_video, write_video
+from tests.support import cut_in_half, smooth_noise, write_image
+from tests.videos import FIRST_BOX, drifting, file_size_limit, read_video, write_photo, write_video
 
 BOX = "box=[20,16,24,20]"
 
@@ -48,6 +48,53 @@ def test_uneven_frame_times_are_kept(track, tmp_path):
     assert times == pytest.approx([0, 0.04, 0.08, 0.24, 4], abs=1e-3)
     with av.open(str(tmp_path / "run/tracked.mp4")) as container:
         assert container.duration > 4 * av.time_base
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("aspect", [Fraction(2), Fraction(1, 2)])
+def test_pixels_that_are_not_square_are_tracked_as_shown(track, tmp_path, aspect, rotation):
+    turned = [np.rot90(image, -rotation // 90) for image in drifting(8)]
+    stored = [one[:, ::2] if aspect > 1 else one.repeat(2, axis=1) for one in turned]
+    write_video(tmp_path / "a.mp4", stored, rotation=rotation, pixel_aspect=aspect)
+    track("video=a.mp4", BOX).succeeded()
+    assert found(tmp_path) == expected(8)
+    with av.open(str(tmp_path / "run/tracked.mp4")) as container:
+        stream = container.streams.video[0]
+        assert (stream.width, stream.height, stream.sample_aspect_ratio) == (96, 64, 1)
+
+
+@pytest.mark.parametrize(("video", "count"), [("clip", 6), ("clip/0.jpg", 1)])
+def test_a_phones_photos_are_tracked_and_written_upright(track, tmp_path, video, count):
+    for number, image in enumerate(drifting(6)):
+        write_photo(tmp_path / f"clip/{number}.jpg", image, orientation=6)
+    track(f"video={video}", BOX).succeeded()
+    assert found(tmp_path) == expected(count)
+    assert np.shape(read_video(tmp_path / "run/tracked.mp4")[0]) == (count, 64, 96, 3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["100.90.jpg", "100.95.jpg", "101.00.jpg", "101.05.jpg", "101.10.jpg"],
+        [f"2024-05-01_12-{second // 60:02}-{second % 60:02}.jpg" for second in range(51, 63)],
+        [f"frame ({number}).jpg" for number in range(1, 13)],
+        [f"{number:04}_rgb.png" for number in range(1, 6)],
+        [f"{number}.tif" for number in range(8, 13)],
+    ],
+    ids=lambda names: names[0],
+)
+def test_every_image_of_a_folder_is_tracked_in_natural_order(track, tmp_path, names):
+    for name, image in zip(names, drifting(len(names)), strict=True):
+        write_photo(tmp_path / "clip" / name, image)
+    track("video=clip", BOX).succeeded()
+    assert found(tmp_path) == expected(len(names))
+
+
+def test_a_folder_of_frames_and_masks_is_refused_with_both_names(track, tmp_path):
+    for number, image in enumerate(drifting(3)):
+        for series in ("rgb", "mask"):
+            write_image(tmp_path / f"clip/{number}_{series}.png", image)
+    track("video=clip", BOX).refused("0_rgb.png", "0_mask.png")
 
 
 def test_a_mirrored_video_is_tracked_as_it_is_shown(track, tmp_path):
@@ -98,16 +145,56 @@ def test_whole_files_are_not_taken_for_cut_ones(track, tmp_path, name):
     assert not (tmp_path / "run/tracked.mp4").exists()
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv", "a.ts", "a.wmv", "a.mpg"])
 def test_a_cut_off_file_keeps_the_boxes_and_the_video_so_far(track, tmp_path, name):
     options = {"movflags": "faststart"} if name == "a.mp4" else {}
     write_video(tmp_path / name, drifting(200), **options)
     content = (tmp_path / name).read_bytes()
-    (tmp_path / name).write_bytes(content[: len(content) * 7 // 10])
+    (tmp_path / name).write_bytes(content[: len(content) * 7 // 10 | 1])
     track(f"video={name}", BOX).refused(name, "cut off", "are kept in")
     boxes = found(tmp_path)
     assert boxes[:10] == expected(10)
     assert len(boxes) == len(read_video(tmp_path / "run/tracked.mp4")[0]) < 200
+
+
+def test_a_failed_write_ends_in_one_message_and_the_video_so_far_plays(track, tmp_path):
+    write_video(tmp_path / "a.mkv", [smooth_noise(seed) for seed in range(60)])
+    with file_size_limit(100_000):
+        finished = track("video=a.mkv", BOX)
+    finished.refused("tracked.mp4", "File too large")
+    shown = read_video(tmp_path / "run/tracked.mp4")[0]
+    assert 5 < len(found(tmp_path)) - 2 <= len(shown) < 60
+
+
+def test_a_failed_write_leaves_no_half_row(track, tmp_path):
+    write_video(tmp_path / "a.mkv", [next(drifting(1))] * 600)
+    with file_size_limit(15_001):
+        finished = track("video=a.mkv", BOX, "annotate=false")
+    finished.refused("File too large")
+    table = (tmp_path / "run/track.csv").read_text()
+    assert table.endswith("\n")
+    assert 14_900 < len(table) < 15_001
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "aspect", "phrase"),
+    [
+        ("a.png", (16, 17_000), None, "17000x16, which is over the limit"),
+        ("a.mjpeg", (16, 17_000), None, "17000x16, which is over the limit"),
+        ("a.mp4", (16, 8500), Fraction(2), "17000x16, which is over the limit"),
+        ("a.mp4", (64, 96), Fraction(1, 40), "pixel aspect ratio of 1:40"),
+        ("a.mp4", (64, 96), Fraction(30), "pixel aspect ratio of 30:1"),
+        ("a.png", (1, 96), None, "96x1, too thin"),
+    ],
+)
+def test_an_extreme_frame_is_refused_before_any_output(track, tmp_path, name, size, aspect, phrase):
+    image = np.zeros((*size, 3), np.uint8)
+    if name == "a.png":
+        write_photo(tmp_path / name, image)
+    else:
+        write_video(tmp_path / name, [image] * 2, pixel_aspect=aspect)
+    track(f"video={name}", "box=[0,0,8,8]").refused(name, phrase)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_broken_image_keeps_the_boxes_so_far(track, tmp_path):
@@ -125,7 +212,7 @@ def test_a_broken_image_keeps_the_boxes_so_far(track, tmp_path):
         (["video=indexless.mp4", BOX], "cut off before its index"),
         (["video=notes.txt", BOX], "video=notes.txt"),
         (["video=nowhere.mp4", BOX], "does not exist"),
-        (["video=.", BOX], "no numbered images"),
+        (["video=.", BOX], "holds no images"),
         (["video=a.mp4", "box=[200,5,10,10]"], "outside the 96x64 frame"),
         (["video=a.mp4", "box=[1,2,3]"], "not four numbers"),
         (["video=a.mp4", "box=[0.2,0.2,0.3,0.3]"], "not as shares"),

@@ -1,4 +1,4 @@
-"""What any source of frames gives, and a folder of images as one."""
+"""What any source of frames gives, and photos as such a source."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from sotlab.core.errors import require
-from sotlab.core.frames import Image, numbered_files, read_frame
+from sotlab.core.frame_files import IMAGE_SUFFIXES, frame_files, frames_folder
+from sotlab.core.frames import Image, read_frame
 
 USUAL_RATE = Fraction(30)
+_PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 
 
 class Frame(NamedTuple):
     image: Image
-    """Upright."""
+    """As a viewer shows it: upright, and with square pixels."""
     time: Fraction
     """Seconds since the first frame."""
-    pixel_aspect: Fraction = Fraction(1)
 
     def sized_as(self, other: "Frame") -> "Frame":
         if self.image.shape == other.image.shape:
@@ -37,14 +39,29 @@ class Footage(NamedTuple):
     """If it is stated."""
 
 
+def is_photo(path: Path) -> bool:
+    """Tell a still image from an animation, and from a video that starts with a JPEG."""
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        return False
+    try:
+        with PIL.Image.open(path, formats=_PHOTO_FORMATS) as image:
+            return image.format != "PNG" or not getattr(image, "is_animated", False)
+    except PIL.Image.DecompressionBombError:
+        return True  # Reading it reports the limit.
+    except (OSError, ValueError):
+        return False
+
+
 def folder_footage(folder: Path, rate: Fraction) -> Footage:
-    names = numbered_files(folder)
-    if len(names) < 2 and (folder / "img").is_dir():  # As in OTB and LaSOT.
-        return folder_footage(folder / "img", rate)
+    folder = frames_folder(folder)
+    names = frame_files(folder)
     require(
         bool(names),
-        f"video={folder} holds no numbered images, such as 0001.jpg. Name a folder of frames, or "
-        "a video file.",
+        f"video={folder} holds no images. Name a folder of frames, or a video file.",
     )
-    images = (read_frame(folder / name) for name in names.values())
-    return Footage((Frame(image, at / rate) for at, image in enumerate(images)), rate, len(names))
+    return photo_footage([folder / name for name in names.values()], rate)
+
+
+def photo_footage(paths: list[Path], rate: Fraction) -> Footage:
+    images = (read_frame(path, upright=True) for path in paths)
+    return Footage((Frame(image, at / rate) for at, image in enumerate(images)), rate, len(paths))

@@ -6,63 +6,93 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
 
 from sotlab.core.errors import SotlabError, counted, require
+from sotlab.core.frames import Image, require_frame_size
 from sotlab.core.progress import console
 from sotlab.media.footage import USUAL_RATE, Footage, Frame
+from sotlab.media.truncation import is_partial_hevc, is_truncated
 
 # For other formats, FFmpeg may give a guess from the file's size, or what is left of it.
 _STATE_THEIR_LENGTH = ("mov", "matroska", "flv")
 _SLACK_SECONDS = 0.25
 _SLACK_FRAMES = 2
+_MAX_PIXEL_ASPECT = 10
+_HEVC_PARAMETERS = b"\0\0\1\x44\1"
 _NOT_VIDEO_CODECS = ("ansi", "bintext")  # FFmpeg would render a text file.
 
 
 @contextmanager
 def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
     """A `rate` replaces the times that the file has."""
-    try:
-        # A playlist must not make FFmpeg fetch anything.
-        container = av.open(
-            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
-    except av.FFmpegError as error:
-        raise SotlabError(
-            f"video={path} cannot be opened ({error.strerror}). It is not a video, or it was cut "
-            "off before its index. Copy or record it again."
-        ) from error
-    with container:
+    with _open(path) as container:
         stream = _picture_stream(container, path)
+        require_frame_size(stream.width, stream.height, f"video={path}")
+        aspect = _pixel_aspect(stream, path)
         is_bare = bool(Flags(container.format.flags) & Flags.no_timestamps)
         stated = None if is_bare else stream.average_rate
         own_rate = stated or stream.guessed_rate or USUAL_RATE
         # AVI's times are in the order of decoding, and those of a bare stream are made up.
         is_timed = not (rate or is_bare or _kind(container) == "avi")
         pictures = _decoded(container, stream, own_rate, path)
-        frames = _frames(pictures, rate or own_rate, is_timed, stream.sample_aspect_ratio)
+        timed = _timed(pictures, rate or own_rate, is_timed)
+        frames = (Frame(_as_shown(picture, aspect, path), time) for picture, time in timed)
         yield Footage(frames, rate or own_rate, stream.frames or None)
 
 
+def _open(path: Path) -> InputContainer:
+    """Give FFmpeg the open file but no name, and no way to open what a playlist names."""
+    with path.open("rb") as file:  # FFmpeg keeps a duplicate of the descriptor.
+        options = {"fd": str(file.fileno()), "protocol_whitelist": "fd"}
+        try:
+            return av.open("fd:", container_options=options, metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise SotlabError(
+                f"video={path} cannot be opened ({error.strerror}). It is not a video, its frames "
+                "are too large, or it was cut off before its index. Copy or record it again. If "
+                "it is a playlist, name the video itself."
+            ) from error
+
+
 def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    for stream in container.streams.video:
-        is_cover = stream.disposition & Disposition.attached_pic
-        require(
-            stream.codec_context is not None,
-            f"video={path} has an unknown codec. Convert it to H.264.",
-        )
-        if not is_cover and stream.codec_context.name not in _NOT_VIDEO_CODECS:
+    streams = [
+        one for one in container.streams.video if not one.disposition & Disposition.attached_pic
+    ]
+    for stream in streams:
+        if stream.codec_context and stream.codec_context.name not in _NOT_VIDEO_CODECS:
             return stream
+    require(
+        not is_truncated(path, _kind(container)),
+        f"video={path} is cut off before its first frame. Copy it again.",
+    )
+    require(
+        all(stream.codec_context for stream in streams),
+        f"video={path} has an unknown codec. Convert it to H.264.",
+    )
     content = "only sound" if container.streams.audio else "no video"
     raise SotlabError(f"video={path} holds {content}. Name a video file or a folder of frames.")
 
 
-def _frames(
-    pictures: Iterator[av.VideoFrame], rate: Fraction, is_timed: bool, aspect: Fraction | None
-) -> Iterator[Frame]:
+def _pixel_aspect(stream: av.VideoStream, path: Path) -> Fraction:
+    """Return a pixel's width over its height. The container's word counts before the codec's."""
+    aspect = stream.sample_aspect_ratio or Fraction(1)
+    require(
+        max(aspect, 1 / aspect) <= _MAX_PIXEL_ASPECT,
+        f"video={path} states a pixel aspect ratio of {aspect.numerator}:{aspect.denominator}, "
+        f"which is beyond the limit of {_MAX_PIXEL_ASPECT} to 1 either way. Convert it to square "
+        "pixels.",
+    )
+    return aspect
+
+
+def _timed(
+    pictures: Iterator[av.VideoFrame], rate: Fraction, is_timed: bool
+) -> Iterator[tuple[av.VideoFrame, Fraction]]:
     time, last_stamp = -1 / rate, None
     for picture in pictures:
         stamp = None
@@ -71,33 +101,55 @@ def _frames(
         # The times of joined recordings start again.
         step = Fraction(0) if stamp is None or last_stamp is None else stamp - last_stamp
         time, last_stamp = time + (step if step > 0 else 1 / rate), stamp
-        yield _as_shown(picture, time, aspect or Fraction(1))
+        yield picture, time
 
 
 def _decoded(
     container: InputContainer, stream: av.VideoStream, rate: Fraction, path: Path
 ) -> Iterator[av.VideoFrame]:
-    """Goes on past damage, as a player does. Damage with nothing after it is a cut."""
-    reached, damaged, ends_whole = 0.0, 0, True
+    """Decode past damage, as a player does. Damage with nothing after it is a cut."""
+    codec, kind = stream.codec_context.name, _kind(container)
+    if codec == "h264":  # With several threads, it does not flag a frame that it cannot finish.
+        stream.thread_count = 1
+    key_frame = last = b""
+    reached, damaged, ends_whole, sound_ends_whole = 0.0, 0, True, True
     try:
         # Of all streams, since the sound may outlast the picture.
         for packet in container.demux():
             if packet.size and packet.time_base:
                 end = max(packet.dts or 0, packet.pts or 0) + (packet.duration or 0)
                 reached = max(reached, float(end * packet.time_base))
+            if packet.size and packet.stream.type == "audio":
+                sound_ends_whole = not packet.is_corrupt
             if packet.stream is stream and packet.size:
+                last = bytes(packet)
+                if packet.is_keyframe or _HEVC_PARAMETERS in last:
+                    # Parameters that change later would make a whole frame look partial.
+                    key_frame = last if packet.is_keyframe else b""
                 try:
-                    ends_whole = not packet.is_corrupt
-                    yield from stream.decode(packet)
+                    pictures = stream.decode(packet)
+                    ends_whole = not (packet.is_corrupt or any(one.is_corrupt for one in pictures))
+                    yield from pictures
                 except av.FFmpegError:
                     ends_whole = False
                 damaged += not ends_whole
-        yield from stream.decode(None)
+        pictures = stream.decode(None)
+        ends_whole &= sound_ends_whole and not any(one.is_corrupt for one in pictures)
+        yield from pictures
     except av.FFmpegError:
         ends_whole = False
-    stated = _stated_seconds(container, stream, rate)
+    if ends_whole and codec == "hevc" and kind in ("hevc", "mpeg", "mpegts") and key_frame:
+        ends_whole = not is_partial_hevc(key_frame, last)
+    # FFmpeg forgets a size that is over its own limit.
     require(
-        ends_whole and reached >= stated - max(_SLACK_SECONDS, float(_SLACK_FRAMES / rate)),
+        stream.width > 0,
+        f"video={path} has no frame that can be read. It is cut off, or its frames are too large. "
+        "Copy it again, or scale it down.",
+    )
+    stated = _stated_seconds(container, stream, rate)
+    is_short = reached < stated - max(_SLACK_SECONDS, float(_SLACK_FRAMES / rate))
+    require(
+        ends_whole and not is_short and not is_truncated(path, kind),
         f"video={path} is cut off or damaged at {reached:.2f} s"
         + (f" of {stated:.2f} s" if stated > reached else "")
         + ". Copy it again.",
@@ -117,12 +169,20 @@ def _stated_seconds(container: InputContainer, stream: av.VideoStream, rate: Fra
     return (container.duration or 0) / av.time_base if is_stated else 0.0
 
 
-def _as_shown(picture: av.VideoFrame, time: Fraction, aspect: Fraction) -> Frame:
-    """Turned and mirrored by its display matrix, which takes (x, y) to (ax + cy, bx + dy)."""
+def _as_shown(picture: av.VideoFrame, aspect: Fraction, path: Path) -> Image:
+    """Stretch the width to square pixels, then turn and mirror by the display matrix.
+
+    That matrix takes (x, y) to (ax + cy, bx + dy).
+    """
+    size = max(round(picture.width * aspect), 1), picture.height
+    require_frame_size(*size, f"video={path}, as a player shows it,")
     image = picture.to_ndarray(format="rgb24")
+    if aspect != 1:
+        method = cv2.INTER_AREA if aspect < 1 else cv2.INTER_CUBIC
+        image = np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)
     if (matrix := picture.side_data.get("DISPLAYMATRIX")) is not None:
         a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
         if abs(b) > abs(a):
-            image, aspect, a, d = image.swapaxes(0, 1), 1 / aspect, c, b
+            image, a, d = image.swapaxes(0, 1), c, b
         image = image[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
-    return Frame(np.ascontiguousarray(image, np.uint8), time, aspect)
+    return np.ascontiguousarray(image, np.uint8)

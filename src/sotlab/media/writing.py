@@ -1,5 +1,6 @@
 """An MP4 that a browser plays, written frame by frame."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -12,39 +13,59 @@ from av.video.reformatter import Colorspace
 from sotlab.core.frames import Image
 from sotlab.media.footage import Frame
 
-# With B-frames, a video of uneven frame times would state too short a length.
-_ENCODING = {"preset": "veryfast", "crf": "20", "bf": "0"}
+# Frames leave the encoder at once. With B-frames, uneven times would also give too short a length.
+_ENCODING = {"preset": "veryfast", "crf": "20", "tune": "zerolatency"}
+# Each frame is a fragment that plays without an index. Closing makes an ordinary MP4 of them.
+_MUXING = {"movflags": "hybrid_fragmented+frag_every_frame", "flush_packets": "1"}
 _TICKS = 3000  # For each frame of average length, so that uneven times are kept too.
 _BT601 = 6
 
 
 @contextmanager
 def writing_mp4(path: Path, first: Frame, rate: Fraction) -> Iterator[Callable[[Frame], None]]:
-    """All frames get the first one's size. The file is playable even if the block fails."""
+    """Write frames at the first one's size. The file plays even if the block or the disk fails."""
     rate = rate.limit_denominator(1001)
     tick = (1 / (_TICKS * rate)).limit_denominator(10**8)
-    with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
+    with (
+        _keeping_whole_frames(path) as mark,
+        av.open(f"file:{path}", "w", format="mp4", container_options=_MUXING) as container,
+    ):
         stream = container.add_stream("libx264", rate=rate, options=_ENCODING, time_base=tick)
         stream.height, stream.width = _even(first.image).shape[:2]
-        stream.codec_context.sample_aspect_ratio = first.pixel_aspect
+        stream.codec_context.sample_aspect_ratio = Fraction(1)
         stream.codec_context.colorspace = _BT601  # Or players would guess it from the size.
-
-        def mux(frame: av.VideoFrame | None) -> None:
-            for packet in stream.encode(frame):
-                packet.duration = round(1 / rate / (packet.time_base or tick))
-                container.mux(packet)
 
         def write(frame: Frame) -> None:
             picture = av.VideoFrame.from_ndarray(_even(frame.image), format="rgb24").reformat(
                 stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU601
             )
             picture.pts, picture.time_base = round(frame.time / tick), tick
-            mux(picture)
+            for packet in stream.encode(picture):
+                packet.duration = round(1 / rate / (packet.time_base or tick))
+                container.mux(packet)
+            if frame.time > first.time:  # A fragment is written when the next frame comes.
+                mark()
 
-        try:
-            yield write
-        finally:
-            mux(None)
+        yield write
+
+
+@contextmanager
+def _keeping_whole_frames(path: Path) -> Iterator[Callable[[], None]]:
+    """After a failed write, cut the file back to the last mark. Half a fragment may not open."""
+    size = 0
+
+    def mark() -> None:
+        nonlocal size
+        size = path.stat().st_size
+
+    try:
+        yield mark
+    except av.FFmpegError as error:
+        if size:
+            os.truncate(path, size)
+        else:
+            path.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def _even(image: Image) -> Image:

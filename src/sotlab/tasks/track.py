@@ -1,10 +1,11 @@
 """task=track: follow an object through the user's own video."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import numpy as np
 from pydantic import Field
@@ -17,7 +18,14 @@ from sotlab.core.seeds import seed_by
 from sotlab.core.settings import checked
 from sotlab.core.tracker import Estimate, checked_first_box
 from sotlab.media.annotation import annotated
-from sotlab.media.footage import USUAL_RATE, Footage, Frame, folder_footage
+from sotlab.media.footage import (
+    USUAL_RATE,
+    Footage,
+    Frame,
+    folder_footage,
+    is_photo,
+    photo_footage,
+)
 from sotlab.media.reading import file_footage
 from sotlab.media.writing import writing_mp4
 from sotlab.tasks.assembly import build_tracker
@@ -44,7 +52,13 @@ def track(
     refuse_used_folder(job.folder)
     with _open(Path(str(video)).expanduser(), frame_rate) as footage:
         if (first := next(footage.frames, None)) is None:
-            raise SotlabError(f"video={video} holds no frame. Copy it again.")
+            raise SotlabError(f"video={video} holds no frame, or is cut off. Copy it again.")
+        height, width = first.image.shape[:2]
+        require(
+            min(width, height) > 1,
+            f"video={video} is {width}x{height}, too thin to track in. Name a video of at least "
+            "2 pixels a side.",
+        )
         start = checked_first_box(box, first.image)  # type: ignore[arg-type]
         require(
             start[2:].max() > 1,
@@ -75,6 +89,8 @@ def _open(path: Path, frame_rate: float | None) -> AbstractContextManager[Footag
     rate = Fraction(frame_rate).limit_denominator(1001) if frame_rate else None
     if path.is_dir():
         return nullcontext(folder_footage(path, rate or USUAL_RATE))
+    if is_photo(path):
+        return nullcontext(photo_footage([path], rate or USUAL_RATE))
     return file_footage(path, rate)
 
 
@@ -98,8 +114,8 @@ def _results(
     with (
         if_stopped(f"The boxes so far are in {folder / BOXES_FILE}."),
         naming(folder),
-        (folder / BOXES_FILE).open("x", buffering=1) as boxes,
-        (folder / TABLE_FILE).open("x", buffering=1) as table,
+        _writing_rows(folder / BOXES_FILE) as boxes,
+        _writing_rows(folder / TABLE_FILE) as table,
         film if annotate else nullcontext() as show,
     ):
         table.write("frame,seconds,x,y,w,h,confidence\n")
@@ -110,3 +126,15 @@ def _results(
             raise SotlabError(f"{error} {kept}") from error
     console.print(f"Tracked {counted(done, 'frame')}.")
     console.print(f"Output: {folder}")
+
+
+@contextmanager
+def _writing_rows(path: Path) -> Iterator[TextIO]:
+    """Drop the half row that a full disk leaves, since it could be read as another box."""
+    file = path.open("x", buffering=1)
+    try:
+        with file:
+            yield file
+    except OSError:
+        os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
+        raise
