@@ -3,36 +3,34 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sotlab.report.arms import Answer
-from sotlab.report.style import GREY, INK, pens_for, short
+from sotlab.report.style import GREY, Pen, line_style, short
 
-_VERDICT_COLOURS = {"better": "#17a34a", "worse": "#e6194b", "cannot tell": INK}
 _SIZE = (6, 3.5)
 
 Line = tuple[tuple[str, str], ...]
 """The other settings, which the arms of one line share."""
 
 
-def plot_answer(answer: Answer) -> Iterator[tuple[str, Figure]]:
-    """Each with its subject."""
+def plot_answer(answer: Answer, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
+    """Yield each plot with its subject."""
     if answer.differences:
-        yield "differences", _plot_differences(answer)
+        yield "differences", _plot_differences(answer, pens)
     for key in dict.fromkeys(key for arm in answer.arms.values() for key in arm.settings):
         values = {arm.settings[key] for arm in answer.arms.values() if key in arm.settings}
         if len(values) > 1 and all(map(_is_number, values)):
-            yield key, _plot_against(answer, key, sorted(values, key=float))
+            yield key, _plot_against(answer, key, sorted(values, key=float), pens)
 
 
-def _plot_differences(answer: Answer) -> Figure:
+def _plot_differences(answer: Answer, pens: Mapping[str, Pen]) -> Figure:
     differences = answer.differences
     height = min(max(_SIZE[1], 0.25 * len(differences)), 60)
     figure = Figure((_SIZE[0], height), layout="constrained")
     axes = figure.add_subplot()
-    for row, difference in enumerate(differences.values()):
-        colour = _VERDICT_COLOURS[difference.verdict]
+    for row, (name, difference) in enumerate(differences.items()):
+        colour = pens[name].colour
         axes.plot(difference.mean, row, "o", c=colour, ms=5)
         if difference.interval:
             axes.plot(difference.interval, (row, row), c=colour)
@@ -46,8 +44,11 @@ def _plot_differences(answer: Answer) -> Figure:
     return figure
 
 
-def _plot_against(answer: Answer, key: str, values: list[str]) -> Figure:
-    """An arm that a setting does not apply to lies on every line that it otherwise fits."""
+def _plot_against(answer: Answer, key: str, values: list[str], pens: Mapping[str, Pen]) -> Figure:
+    """Join arms that differ only in `key` by grey lines, and mark each arm in its own colour.
+
+    An arm that a setting does not apply to lies on every line that it otherwise fits.
+    """
     figure = Figure(_SIZE, layout="constrained")
     axes = figure.add_subplot()
     others = {
@@ -56,34 +57,32 @@ def _plot_against(answer: Answer, key: str, values: list[str]) -> Figure:
     }
     distinct = list(dict.fromkeys(others.values()))
     lines = [line for line in distinct if not any(set(line) < set(one) for one in distinct)]
-    pens = pens_for(map(_label, lines))
     for number, line in enumerate(lines):
         arms = [name for name, settings in others.items() if set(settings) <= set(line)]
         nudge = 0.16 * (number - (len(lines) - 1) / 2) / len(lines)
         points = {
-            values.index(value) + nudge: answer.means(name)
+            values.index(value) + nudge: name
             for name in arms
             if (value := answer.arms[name].settings.get(key))
         }
-        colour, label = pens[_label(line)].colour, _label(line) or "mean over seeds"
-        if points:
-            _plot_line(axes, dict(sorted(points.items())), colour, label)
-        else:
-            axes.axhline(
-                float(np.mean(answer.means(arms[0]))), c=colour, ls="--", lw=1, label=label
-            )
+        label = _label(line) or "mean over seeds"
+        if not points:
+            level = float(np.mean(answer.means(arms[0])))
+            axes.axhline(level, c=pens[arms[0]].colour, ls="--", lw=1, label=label)
+            continue
+        marker, dash = line_style(number)
+        places = sorted(points)
+        means = [np.mean(answer.means(points[place])) for place in places]
+        axes.plot(places, means, c=GREY, marker=marker, ls=dash, lw=1, ms=5, label=label)
+        for place, mean in zip(places, means, strict=True):
+            seeds, colour = answer.means(points[place]), pens[points[place]].colour
+            axes.plot(place, mean, marker=marker, c=colour, ms=7)
+            axes.plot([place] * len(seeds), seeds, "o", c=colour, ms=3, alpha=0.5)
     axes.set_xticks(range(len(values)), values)
     axes.set(xlabel=key, ylabel=answer.score_title, xlim=(-0.3, len(values) - 0.7))
     figure.suptitle(f"{answer.score_title} against {key}; a small dot for each seed", size=9.5)
-    axes.legend()
+    axes.legend(handlelength=4)
     return figure
-
-
-def _plot_line(axes: Axes, points: Mapping[float, list[float]], colour: str, label: str) -> None:
-    means = [np.mean(seeds) for seeds in points.values()]
-    axes.plot(list(points), means, "o-", c=colour, ms=6, label=label)
-    for position, seeds in points.items():
-        axes.plot([position] * len(seeds), seeds, "o", c=colour, ms=3, alpha=0.5)
 
 
 def _label(line: Line) -> str:

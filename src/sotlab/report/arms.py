@@ -74,13 +74,25 @@ class Answer:
             each = " ".join(f"{mean:.3f}" for mean in means)
             rows.append([name, Number(float(np.mean(means))), Number(spread), each, *against])
         header = ["Arm", self.score_title, "SD", "Seeds", "Difference", "Detectable", "Verdict"]
-        caption = (
-            f"{self.comparison.title}. Differences are paired by target and by the seeds that both "
-            "arms have. Their intervals cover seeds and targets, and hold together at 95%. "
-            "Detectable is the smallest true difference that "
-            f"would get a verdict {POWER:.0%} of the time."
-        )
-        return Table(f"{prefix}-arms", caption, header, rows)
+        return Table(f"{prefix}-arms", self._caption(), header, rows)
+
+    def _caption(self) -> str:
+        sentences = [f"{self.comparison.title}. SD is over an arm's seeds, if it has several."]
+        if self.differences:
+            sentences.append(
+                "Differences are paired by target, and by any seeds that both arms have."
+            )
+        if self.is_tested:
+            sentences.append(
+                "Their intervals cover seeds and targets, and hold together at 95%. Detectable is "
+                f"the smallest true difference that would get a verdict {POWER:.0%} of the time."
+            )
+        if not all(difference.interval for difference in self.differences.values()):
+            sentences.append(
+                f"A difference has no interval unless both arms have {FEWEST_TARGETS} targets and "
+                f"a seed in common, or {FEWEST_SEEDS} seeds after training."
+            )
+        return " ".join(sentences)
 
     def summary(self) -> str:
         baseline = next(iter(self.arms))

@@ -40,10 +40,6 @@ class Case:
     def failures(self) -> dict[str, list[Failure]]:
         return {name: find_failures(one.overlap) for name, one in self.measures.items()}
 
-    @property
-    def mean_overlap(self) -> float:
-        return float(np.mean([np.nan_to_num(one.overlap) for one in self.measures.values()]))
-
     def tile(self, at: int, trackers: list[str], lead: str = "") -> Tile:
         boxes = [(self._box(name, at), self.pens[name]) for name in reversed(trackers)]
         caption = f"{lead}frame {self.target.frame_numbers[at]}"

@@ -5,9 +5,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from sotlab.core.files import replacing
+from sotlab.core.files import write_bytes
 from sotlab.core.sequence import Sequence
-from sotlab.report.figure_files import rasterise
+from sotlab.report.figure_files import encode, rasterise
 from sotlab.report.style import Pen, house_style, short
 from sotlab.report.tiles import Tile, draw_tiles, frame_tile
 
@@ -23,8 +23,9 @@ def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
     count = min(len(sequences), MAX_SEQUENCES)
     shown = [sequences[step * len(sequences) // count] for step in range(count)]
     tiles = [_tile(one, at) for one in shown for at in (0, len(one) // 2, len(one) - 1)]
-    with house_style(), replacing(path) as draft:
-        rasterise(draw_tiles(tiles, legend={}, columns=_COLUMNS)).save(draft, "png")
+    with house_style():
+        image = rasterise(draw_tiles(tiles, legend={}, columns=_COLUMNS))
+    write_bytes(path, encode(image, "png"))
 
 
 def _tile(sequence: Sequence, at: int) -> Tile:

@@ -10,7 +10,7 @@ import PIL.Image
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from sotlab.core.files import replacing
+from sotlab.core.files import write_bytes
 from sotlab.report.blocks import Picture
 
 DPI = 160
@@ -29,6 +29,12 @@ def rasterise(figure: Figure) -> PIL.Image.Image:
     return PIL.Image.fromarray(pixels).convert("RGB")
 
 
+def encode(image: PIL.Image.Image, kind: str, **options: object) -> bytes:
+    content = io.BytesIO()
+    image.save(content, kind, **options)
+    return content.getvalue()
+
+
 class FigureFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -39,19 +45,26 @@ class FigureFiles:
             name += "-again"
         self._taken.add(name)
         image = rasterise(figure)
-        with replacing(self.folder / f"{name}.png") as draft:
-            image.save(draft, "png", dpi=(DPI, DPI), compress_level=2)
         has_photos = any(axes.images for axes in figure.axes)
-        with replacing(self.folder / f"{name}.pdf") as draft:
-            if has_photos:  # Matplotlib would store them without loss, at five times the size.
-                image.save(draft, "pdf", resolution=DPI, quality=92, subsampling=0, title=name)
-            else:
-                figure.savefig(draft, format="pdf", metadata={"CreationDate": None})
+        png = encode(image, "png", dpi=(DPI, DPI), compress_level=2)
+        if has_photos:  # Matplotlib would store them without loss, at five times the size.
+            pdf = encode(image, "pdf", resolution=DPI, quality=92, subsampling=0, title=name)
+        else:
+            pdf = _vector_pdf(figure)
+        write_bytes(self.folder / f"{name}.png", png)
+        write_bytes(self.folder / f"{name}.pdf", pdf)
         return Picture(name, description, _data_url(image, has_photos))
+
+
+def _vector_pdf(figure: Figure) -> bytes:
+    """Draw into memory, since Matplotlib turns a failed write into an AttributeError."""
+    content = io.BytesIO()
+    figure.savefig(content, format="pdf", metadata={"CreationDate": None})
+    return content.getvalue()
 
 
 def _data_url(image: PIL.Image.Image, has_photos: bool) -> str:
     """Small enough that a page on a hundred targets can be sent by mail."""
-    packed = io.BytesIO()
-    image.save(packed, "webp", lossless=not has_photos, quality=70 if has_photos else 20, method=2)
-    return f"data:image/webp;base64,{base64.b64encode(packed.getvalue()).decode()}"
+    quality = 70 if has_photos else 20
+    packed = encode(image, "webp", lossless=not has_photos, quality=quality, method=2)
+    return f"data:image/webp;base64,{base64.b64encode(packed).decode()}"

@@ -1,4 +1,4 @@
-"""The parts of a page that follow trackers frame by frame, on each target's first run."""
+"""The part of a page that follows trackers frame by frame. Its pictures show first runs."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,26 +6,19 @@ from functools import cached_property
 
 from sotlab.core.errors import counted
 from sotlab.core.progress import progress
-from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Comparison, frames_at_hand
-from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP, Failure
 from sotlab.evaluation.results import key_frames
-from sotlab.report.blocks import Block, Cell, Gallery, Number, Section, Table, Text
+from sotlab.report.blocks import Block, Gallery, Section, Text
+from sotlab.report.captions import has_runs, has_seeds
 from sotlab.report.cases import Case, box_legend
+from sotlab.report.failure_tables import Outcomes, mean_overlap
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import plot_frames
-from sotlab.report.search_figures import (
-    PARTICLES,
-    PROPOSALS,
-    plot_decisions,
-    search_tile,
-    stage_table,
-)
+from sotlab.report.search_figures import PARTICLES, PROPOSALS, plot_decisions, search_tile
 from sotlab.report.style import DISTINCT_COLOURS, Pen, short
 from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles
 
 _OPEN_TARGETS = 3
-_OPEN_TABLE_ROWS = 15
 _MAPPED_TRACKERS = 2
 _PICTURED_FAILURES = 3 * COLUMNS
 
@@ -38,21 +31,19 @@ class FrameSections:
     figures: FigureFiles
     max_targets: int
 
-    def blocks(self) -> list[Block]:
+    def section(self, outcomes: Mapping[str, Outcomes]) -> Section:
         entries, targets = self.comparison.entries, self.comparison.benchmark.targets
-        cases = [Case.of(target, entries, self.pens) for target in targets]
-        hardest = sorted(cases, key=lambda case: case.mean_overlap)[: self.max_targets]
+        hardest = sorted(targets, key=lambda target: mean_overlap(outcomes[target.name]))
+        cases = [Case.of(target, entries, self.pens) for target in hardest[: self.max_targets]]
         sections = [
-            self._target_section(case, folded=rank >= _OPEN_TARGETS)
-            for rank, case in enumerate(progress("Drawing targets", hardest, unit="target"))
+            self._target_section(case, outcomes[case.target.name], folded=rank >= _OPEN_TARGETS)
+            for rank, case in enumerate(progress("Drawing targets", cases, unit="target"))
         ]
-        guide = Text(self._guide(hardest, len(cases)))
-        stages = stage_table(f"{self.prefix}-stages", self.comparison)
-        return [
-            self._failures(cases),
-            *([Section("Stages", [stages])] if stages else []),
-            Section("Frame by frame", [guide, *sections]),
-        ]
+        return Section("Frame by frame", [Text(self._guide(cases, len(targets))), *sections])
+
+    @cached_property
+    def _has_other_runs(self) -> bool:
+        return has_seeds(self.comparison) or has_runs(self.comparison)
 
     @cached_property
     def _drawn(self) -> list[str]:
@@ -63,9 +54,11 @@ class FrameSections:
             "The hardest targets come first. A triangle marks where a tracker lost its target. "
             "Centre errors are on a square-root scale."
         ]
-        pooled = any(one.arm and len(one.arm.seeds) > 1 for one in self.comparison.entries)
-        if pooled or self.comparison.protocol != "ope":
-            sentences.append("Of several runs or seeds, the first is shown, here and in Failures.")
+        if self._has_other_runs:
+            sentences.append(
+                "The order and the numbers beside each target cover all seeds and runs. The "
+                "pictures show only the first run of each tracker's first seed."
+            )
         if len(shown) < targets:
             sentences.append(f"report.max_targets keeps this to {len(shown)} of {targets}.")
         if len(self._drawn) < len(self.comparison.entries):
@@ -77,42 +70,14 @@ class FrameSections:
             )
         return " ".join(sentences)
 
-    def _failures(self, cases: list[Case]) -> Section:
-        trackers = [entry.name for entry in self.comparison.ranked()]
-        totals: list[list[Cell]] = []
-        for name in trackers:
-            of_targets = [case.failures[name] for case in cases]
-            counts = (
-                sum(not failures for failures in of_targets),
-                sum(bool(failures) and failures[-1].found_at is None for failures in of_targets),
-                sum(map(len, of_targets)),
-            )
-            totals.append([name, *(Number(count, digits=0) for count in counts)])
-        rows: list[list[Cell]] = [
-            [case.target.name, name, *_failure_cells(failure, case.target)]
-            for case in cases
-            for name in trackers
-            for failure in case.failures[name]
-        ]
-        rule = (
-            f"A target counts as lost when overlap stays under {LOST_OVERLAP} for {LOST_FRAMES} "
-            f"frames, or until the end. {self.comparison.title}."
-        )
-        header = ["Tracker", "Targets never lost", "Targets lost at the end", "Failures"]
-        blocks: list[Block] = [Table(f"{self.prefix}-failure-counts", rule, header, totals)]
-        if rows:
-            header = ["Target", "Tracker", "Lost at frame", "Found at frame", "Frames lost"]
-            every = Table(f"{self.prefix}-failures", rule, header, rows)
-            blocks.append(Section("Every failure", [every], folded=len(rows) > _OPEN_TABLE_ROWS))
-        return Section("Failures", blocks)
-
-    def _target_section(self, case: Case, folded: bool) -> Section:
+    def _target_section(self, case: Case, outcomes: Outcomes, folded: bool) -> Section:
         target = case.target
         measures = {name: case.measures[name] for name in self._drawn}
         traces = plot_frames(target.name, target.frame_numbers, measures, self.pens)
         name = file_name(self.prefix, target.name, "frames")
         picture = self.figures.save(traces, name, f"{target.name}: overlap and centre error")
-        blocks: list[Block] = [Gallery([picture])]
+        note = "These pictures show each tracker's first run only." if self._has_other_runs else ""
+        blocks: list[Block] = [Gallery([picture], caption=note)]
         for tracker in [one for one in self._drawn if any(case.runs[one].stages)][
             :_MAPPED_TRACKERS
         ]:
@@ -129,9 +94,10 @@ class FrameSections:
                 name = file_name(self.prefix, target.name, kind)
                 picture = self.figures.save(draw_tiles(tiles, legend), name, caption)
                 blocks.append(Gallery([picture], caption=caption))
-        lost_by = sum(map(bool, case.failures.values()))
-        fate = f"lost by {lost_by} of {len(case.runs)}" if lost_by else "never lost"
-        return Section(target.name, blocks, folded, f"mean overlap {case.mean_overlap:.2f}, {fate}")
+        lost = [bool(one.failures) for runs in outcomes.values() for one in runs]
+        fate = f"lost in {sum(lost)} of {counted(len(lost), 'run')}" if any(lost) else "never lost"
+        aside = f"mean overlap {mean_overlap(outcomes):.2f}, {fate}"
+        return Section(target.name, blocks, folded, aside)
 
     def _sheets(self, case: Case) -> Iterator[tuple[str, str, list[Tile], list[str]]]:
         """Each with the end of its file's name, a caption, and the trackers on it."""
@@ -159,11 +125,3 @@ class FrameSections:
             tiles = [search_tile(case.tile(at, [name]), one) for at, one in searches]
             tiles.insert(0, close_up(case.tile(0, [])))
             yield f"candidates-{name}", f"The candidates of {name}", tiles, [name]
-
-
-def _failure_cells(failure: Failure, target: Sequence) -> list[Cell]:
-    def frame(at: int) -> Number:
-        return Number(int(target.frame_numbers[at]), digits=0)
-
-    found = "never" if failure.found_at is None else frame(failure.found_at)
-    return [frame(failure.lost_at), found, Number(failure.frames, digits=0)]

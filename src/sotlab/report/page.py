@@ -1,6 +1,6 @@
 """report.html, one page that needs no other file, and its figures and tables as files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 
@@ -12,11 +12,13 @@ from sotlab.core.frames import read_frame
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
 from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
+from sotlab.report.failure_tables import failure_section, outcomes_by_target
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.frame_sections import FrameSections
 from sotlab.report.plots import plot_training
 from sotlab.report.score_sections import ScoreSections
-from sotlab.report.style import DISTINCT_COLOURS, house_style, pens_for
+from sotlab.report.search_figures import stage_table
+from sotlab.report.style import DISTINCT_COLOURS, Pen, house_style, pens_for
 from sotlab.report.table_files import write_table
 from sotlab.report.tiles import draw_picture
 
@@ -43,10 +45,11 @@ def write_report(
 ) -> Path:
     entries = [entry for comparison in comparisons for entry in comparison.entries]
     figures = FigureFiles(folder / FIGURES)
+    pens = pens_for(entry.name for entry in entries)
     with house_style():
         sections = [
-            *_comparison_sections(comparisons, figures, max_targets),
-            *_training_sections(entries, figures),
+            *_comparison_sections(comparisons, pens, figures, max_targets),
+            *_training_sections(entries, pens, figures),
             Section("Sources and method", [sources_table(entries), *map(Text, _METHOD)]),
         ]
     return write_page(folder, _title(comparisons), notes, sections)
@@ -68,21 +71,27 @@ def _title(comparisons: list[Comparison]) -> str:
 
 
 def _comparison_sections(
-    comparisons: list[Comparison], figures: FigureFiles, max_targets: int
+    comparisons: list[Comparison], pens: Mapping[str, Pen], figures: FigureFiles, max_targets: int
 ) -> Iterator[Section]:
-    pens = pens_for(entry.name for comparison in comparisons for entry in comparison.entries)
     protocols = [comparison.protocol for comparison in comparisons]
     for index, comparison in enumerate(comparisons):
         protocol = comparison.protocol
         prefix = protocol + (str(index + 1) if protocols.count(protocol) > 1 else "")
         blocks = ScoreSections(comparison, prefix, pens, figures).blocks()
+        outcomes = outcomes_by_target(comparison)
+        blocks.append(failure_section(comparison, outcomes, prefix))
+        if stages := stage_table(f"{prefix}-stages", comparison):
+            blocks.append(Section("Stages", [stages]))
         # TRE's and SRE's first runs would only repeat what OPE shows.
         if protocol == protocols[0]:
-            blocks += FrameSections(comparison, prefix, pens, figures, max_targets).blocks()
+            frames = FrameSections(comparison, prefix, pens, figures, max_targets)
+            blocks.append(frames.section(outcomes))
         yield Section(comparison.title, blocks)
 
 
-def _training_sections(entries: list[Entry], figures: FigureFiles) -> Iterator[Section]:
+def _training_sections(
+    entries: list[Entry], pens: Mapping[str, Pen], figures: FigureFiles
+) -> Iterator[Section]:
     logs = {entry.name: entry.training for entry in entries if entry.training}
     blocks: list[Block] = [
         Text(
@@ -91,8 +100,11 @@ def _training_sections(entries: list[Entry], figures: FigureFiles) -> Iterator[S
             "seeds, the first is shown."
         )
     ]
+    if len(logs) > DISTINCT_COLOURS:
+        blocks.append(Text(f"Only the first {DISTINCT_COLOURS} trackers of runs= are drawn."))
     for name, log in list(logs.items())[:DISTINCT_COLOURS]:
-        picture = figures.save(plot_training(log), file_name("training", name), "Training")
+        figure = plot_training(log, pens[name].colour)
+        picture = figures.save(figure, file_name("training", name), "Training")
         blocks.append(Gallery([picture], caption=f"{name}: best.ckpt is epoch {log.best_epoch}"))
     # Arms mostly share their VAEs.
     sheets = {

@@ -18,7 +18,7 @@ from sotlab.evaluation.scores import (
     OVERLAP_THRESHOLDS,
     FrameMeasures,
 )
-from sotlab.report.style import DISTINCT_COLOURS, GREY, Pen, pens_for, short
+from sotlab.report.style import DISTINCT_COLOURS, GREY, Pen, line_style, short
 
 
 class CurveKind(NamedTuple):
@@ -103,19 +103,21 @@ def plot_panels(panels: list[Panel], pens: Mapping[str, Pen]) -> Figure:
     return figure
 
 
-def plot_training(log: TrainingLog) -> Figure:
+def plot_training(log: TrainingLog, colour: str) -> Figure:
+    """Draw every series in the tracker's colour, since any other would mean another tracker."""
     figure = Figure((12, 2.8))
     loss_axes = figure.add_axes((0.055, 0.16, 0.42, 0.73))
     score_axes = figure.add_axes((0.555, 0.16, 0.42, 0.73))
-    pens = pens_for(log.series)
-    for name, values in log.series.items():
+    for number, (name, values) in enumerate(log.series.items()):
         axes = loss_axes if name == "Training loss" else score_axes
-        axes.plot(list(values), list(values.values()), "o-", c=pens[name].colour, ms=4, label=name)
+        marker, dash = line_style(number)
+        epochs, heights = list(values), list(values.values())
+        axes.plot(epochs, heights, c=colour, marker=marker, ls=dash, ms=5, label=name)
     for axes, title in ((loss_axes, "Mean loss"), (score_axes, "Success AUC")):
         axes.axvline(log.best_epoch, c=GREY, ls=":", lw=1.2, label="best.ckpt")
         axes.set(xlabel="Epoch", title=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.legend()
+        axes.legend(handlelength=4)
     return figure
 
 

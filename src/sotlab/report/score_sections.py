@@ -8,6 +8,7 @@ from sotlab.evaluation.comparison import Comparison
 from sotlab.report.arm_plots import plot_answer
 from sotlab.report.arms import Answer
 from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
+from sotlab.report.captions import has_runs
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
 from sotlab.report.score_tables import (
@@ -53,13 +54,13 @@ class ScoreSections:
     def _answer(self, answer: Answer) -> list[Block]:
         plots = [
             self.figures.save(figure, file_name(self.prefix, "arms", subject), f"Arms: {subject}")
-            for subject, figure in plot_answer(answer)
+            for subject, figure in plot_answer(answer, self.pens)
         ]
         return [
             Text(answer.summary(), prominent=True),
             answer.table(self.prefix),
             Gallery(plots, columns=2),
-            Text("Below, an arm's seeds are pooled, and intervals cover the targets only."),
+            Text("The tables below pool each arm's seeds. Any intervals cover the targets only."),
         ]
 
     def _scope(self) -> str:
@@ -69,6 +70,8 @@ class ScoreSections:
             f"{counted(len(targets), 'target')}, {frames}.",
             PROTOCOLS[self.comparison.protocol],
         ]
+        if self.comparison.protocol == "ope" and has_runs(self.comparison):
+            sentences.append("Where that run was repeated, the repetitions' frames are pooled.")
         if left_out := self.comparison.left_out:
             counts = listing(f"{len(lost)} of {name}'s" for name, lost in left_out.items())
             sentences.append(

@@ -1,12 +1,14 @@
 """A comparison's scores as tables: overall, by attribute and by target."""
 
 from dataclasses import replace
+from itertools import chain
 
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.report.blocks import Cell, Number, Table
+from sotlab.report.captions import coverage, interval_note
 from sotlab.report.figure_files import file_name
 from sotlab.report.vocabulary import SCORES, attribute_title
 
@@ -24,13 +26,14 @@ def behind_leader(entry: Entry, comparison: Comparison) -> Number:
 def overall_table(comparison: Comparison, prefix: str, with_gaps: bool) -> Table:
     entries = comparison.ranked()
     columns: dict[str, list[Cell]] = {"Tracker": [entry.name for entry in entries]}
-    for key in entries[0].evaluation.scores():
-        columns[SCORES[key].title] = _across(entries, key, targets=None)
+    scores = {key: _across(entries, key, targets=None) for key in entries[0].evaluation.scores()}
+    for key, numbers in scores.items():
+        columns[SCORES[key].title] = [*numbers]
         if key == comparison.headline and with_gaps and len(entries) > 1:
             columns["Behind the first"] = ["", *(behind_leader(e, comparison) for e in entries[1:])]
     if any(entry.fps for entry in entries):
         columns["fps"] = [Number(entry.fps, digits=1) for entry in entries]
-    caption = f"{comparison.title}. In brackets: 95% bootstrap intervals over targets."
+    caption = f"{coverage(comparison)} {interval_note(chain(*scores.values()))}"
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return Table(f"{prefix}-scores", caption, list(columns), rows)
 
@@ -44,7 +47,7 @@ def confidence_table(comparison: Comparison, prefix: str) -> Table | None:
     caption = (
         f"Does confidence tell a lost target, one with overlap under {LOST_OVERLAP}? AUROC is the "
         "chance that a lost frame has less confidence than a held one: 0.5 is guessing. Trackers "
-        f"without confidences or without lost frames are left out. {comparison.title}."
+        f"without confidences or without lost frames are left out. {coverage(comparison)}"
     )
     header = ["Tracker", "AUROC", "Mean when held", "Mean when lost", "Lost frames"]
     return Table(f"{prefix}-confidence", caption, header, rows) if rows else None
@@ -52,13 +55,15 @@ def confidence_table(comparison: Comparison, prefix: str) -> Table | None:
 
 def attribute_table(comparison: Comparison, key: str, prefix: str) -> Table:
     entries = comparison.ranked()
+    tags = entries[0].evaluation.attributes
+    scores = {tag: _across(entries, key, targets) for tag, targets in tags.items()}
     rows: list[list[Cell]] = [
-        [attribute_title(tag), Number(len(targets), digits=0), *_across(entries, key, targets)]
-        for tag, targets in entries[0].evaluation.attributes.items()
+        [attribute_title(tag), Number(len(tags[tag]), digits=0), *scores[tag]] for tag in tags
     ]
+    note = interval_note(chain(*scores.values()))
     return Table(
         file_name(prefix, "attributes", key),
-        f"{SCORES[key].title} by attribute, with 95% intervals. {comparison.title}.",
+        f"{SCORES[key].title} by attribute. {coverage(comparison)} {note}".rstrip(),
         ["Attribute", "Targets", *(entry.name for entry in entries)],
         rows,
     )
@@ -78,7 +83,7 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
             ]
             for target in targets
         ]
-        caption = f"{subject} by target. {comparison.title}."
+        caption = f"{subject} by target. {coverage(comparison)}"
         return Table(
             file_name(prefix, "targets", name), caption, ["Target", "Frames", *header], rows
         )
@@ -89,7 +94,7 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
     return [table(key, SCORES[key].title, names, [key]) for key in keys]
 
 
-def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Cell]:
+def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Number]:
     """One score of each tracker, with the best of several marked."""
     numbers = [estimate(entry.evaluation.per_target(targets)[key], key) for entry in entries]
     choose = max if SCORES[key].higher_is_better else min

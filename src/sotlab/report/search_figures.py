@@ -11,13 +11,13 @@ from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.results import Trajectory
 from sotlab.evaluation.scores import frame_measures
 from sotlab.report.blocks import Cell, Number, Table
-from sotlab.report.style import GREY, INK, Pen, pens_for, short
+from sotlab.report.captions import coverage
+from sotlab.report.style import GREY, INK, Pen, short
 from sotlab.report.tiles import Tile, close_up
 
 PARTICLES, PROPOSALS = Pen("#ffe600", ":"), Pen("#00e5ff")
 
 _DRAWN_PROPOSALS = 8
-_USUAL_STAGES = ("lost", "cnn", "cdbn", "retrained")
 
 
 def search_tile(tile: Tile, search: Search) -> Tile:
@@ -45,9 +45,8 @@ def plot_decisions(title: str, numbers: np.ndarray, run: Trajectory, overlap: Fl
     axes.tick_params(labelbottom=False)
     axes.legend(loc="lower left", ncols=2)
     stages, seen = np.array(run.stages), list(dict.fromkeys(filter(None, run.stages)))
-    pens = pens_for([*_USUAL_STAGES, *seen])
     for row, stage in enumerate(seen):
-        strip.vlines(numbers[stages == stage], row - 0.4, row + 0.4, color=pens[stage].colour)
+        strip.vlines(numbers[stages == stage], row - 0.4, row + 0.4, color=INK)
     strip.set(xlabel="Frame", ylim=(len(seen) - 0.5, -0.5))
     strip.set_yticks(range(len(seen)), [short(stage, 10) for stage in seen])
     strip.grid(visible=False)
@@ -71,6 +70,6 @@ def stage_table(name: str, comparison: Comparison) -> Table | None:
                     Number(known.mean() if len(known) else None),
                 )
                 rows.append([entry.name, stage, Number(decided.sum(), digits=0), share, overlap])
-    caption = f"Which stage decided the frames of all runs and seeds. {comparison.title}."
+    caption = f"Which stage decided each frame after the first. {coverage(comparison)}"
     header = ["Tracker", "Stage", "Frames", "Share", "Mean overlap"]
     return Table(name, caption, header, rows) if rows else None

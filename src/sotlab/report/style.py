@@ -1,5 +1,6 @@
 """How figures look, and each tracker's colour throughout a report."""
 
+import colorsys
 import logging
 import re
 import warnings
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import matplotlib.style
+from matplotlib.colors import to_hex
 from matplotlib.font_manager import get_font_names
 
 INK = "#1f2933"
@@ -18,6 +20,8 @@ _COLOURS = (
     *("#00b8c4", "#9a6324", "#a3b300", "#f545c0", "#5b6b8c"),
 )
 _DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv<>PX"
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 # Matplotlib's own font has no Chinese, Japanese or Korean.
 _WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 _LONGEST_LABEL = 36
@@ -34,10 +38,23 @@ TRUTH = Pen("white", "--")
 
 
 def pens_for(names: Iterable[str]) -> dict[str, Pen]:
+    """Give each tracker a colour of its own. A page calls this once, for all its figures."""
     return {
-        name: Pen(_COLOURS[index % len(_COLOURS)], _DASHES[index // len(_COLOURS) % len(_DASHES)])
+        name: Pen(_colour(index), _DASHES[index // len(_COLOURS) % len(_DASHES)])
         for index, name in enumerate(dict.fromkeys(names))
     }
+
+
+def line_style(number: int) -> tuple[str, str]:
+    """Return a marker and a dash that tell lines apart where colours stand for trackers."""
+    return _MARKERS[number % len(_MARKERS)], _DASHES[number % len(_DASHES)]
+
+
+def _colour(index: int) -> str:
+    """Beyond the palette, take darker hues in steps of the golden ratio, which never repeat."""
+    if index < len(_COLOURS):
+        return _COLOURS[index]
+    return to_hex(colorsys.hsv_to_rgb(index * _GOLDEN_RATIO % 1, 0.9, 0.45 + 0.1 * (index % 3)))
 
 
 def short(name: str, length: int = _LONGEST_LABEL) -> str:

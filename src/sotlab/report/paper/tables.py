@@ -102,7 +102,10 @@ class SuccessByAttribute:
                     for entry in comparison.entries
                 }
                 rows.append([tag, Number(len(targets), digits=0), *_best_five(scores)])
-        caption = "Success AUC by attribute: the best five. Quoted rows are copied from the paper."
+        caption = (
+            "Success AUC by attribute: the best trackers, up to five. Quoted rows are copied from "
+            "the paper."
+        )
         if comparison:
             caption += (
                 f" The others are measured on {comparison.title}. Rows with different numbers of "
