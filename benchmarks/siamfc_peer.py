@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import torch
 
-from sotlab.core.frames import numbered_files
+from sotlab.core.frame_files import frame_files
 from sotlab.core.machine import CPU
 from sotlab.core.pairs import PairGeometry
 from sotlab.core.sequence import Sequence
@@ -64,7 +64,7 @@ def training_step(path):
 
 
 def loading(path):
-    names = list(numbered_files(Path(FRAMES)).values())
+    names = list(frame_files(Path(FRAMES)).values())
     tracks = [
         Sequence(
             "a", Path(FRAMES), np.array(names), np.arange(len(names)), np.tile(box, (len(names), 1))

@@ -74,3 +74,11 @@ class CountedTracker(SiamFCTracker):
         with open("starts.txt", "a") as file:
             file.write(f"{rank()}\n")
         return super().start(image, box)
+
+
+class OpenTracker(SiamFCTracker):
+    """Takes any settings."""
+
+    def __init__(self, network, **settings):
+        super().__init__(network)
+        self.settings = settings

@@ -22,6 +22,7 @@ def test_any_path_arrives_as_typed(path):
         ("checkpoint='a b'", "a b"),
         ("output_dir=runs/${seed}", "runs/${seed}"),
         ("benchmark.targets=[A,B]", ["A", "B"]),
+        ("benchmark.targets=[1_1, 007,car1_1,1e3]", ["1_1", "007", "car1_1", "1e3"]),
         ("wandb.name=try (2)", "try (2)"),
         ("optimizer.lr=1e-3", 0.001),
         ("name=<b>=1+1", "<b>=1+1"),

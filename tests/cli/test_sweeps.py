@@ -1,3 +1,5 @@
+import errno
+import re
 import shutil
 
 import pytest
@@ -7,7 +9,16 @@ from filelock import FileLock
 from sotlab.cli.sweeps import job_name
 from sotlab.methods.siamfc.module import SiamFCModule
 from tests.conftest import call_main
-from tests.support import NO_WANDB, REPOSITORY, TINY_DATA, TINY_RUN, Page, read_json, read_table
+from tests.support import (
+    NO_WANDB,
+    REPOSITORY,
+    TINY_DATA,
+    TINY_RUN,
+    Page,
+    read_json,
+    read_table,
+    write_rows,
+)
 from tests.wandb_files import history, of_kind, summary, values
 
 BRIEF = [*TINY_RUN, "trainer.max_epochs=1", "report.max_targets=0"]
@@ -245,3 +256,31 @@ class TestASweepFile:
                 assert set(space["values"]) <= tried
             else:
                 assert space["min"] <= min(tried) < max(tried) <= space["max"]
+
+
+def test_a_swept_groups_own_settings_reach_each_job(sotlab, tmp_path):
+    write_rows(tmp_path / "otb/Deer/groundtruth_rect.txt", [[5, 5, 9, 9]] * 71)
+    write_rows(tmp_path / "mine/Deer.txt", [[5, 5, 9, 9]] * 71)
+    command = ["-m", "task=score", "results=mine", "benchmark=otb2013,otb100", "benchmark.root=otb"]
+    command += ["benchmark.targets=[Deer]", "report.enabled=false", "report.max_targets=0"]
+    sotlab(*command, "output_dir=sweep").succeeded()
+    labels = {read_json(file)["benchmark"] for file in tmp_path.glob("sweep/*/metrics.json")}
+    assert labels == {"OTB-2013 (1 of 51)", "OTB-100 (1 of 100)"}
+    sotlab(*command, "benchmark.rot=otb").refused("Did you mean benchmark.root?")
+
+
+def test_the_config_of_a_multirun_is_that_of_its_first_job(sotlab):
+    shown = sotlab("-m", "loss=logistic,triplet", "seed=range(3,9)", "--cfg", "job").succeeded().out
+    assert yaml.safe_load(shown)["seed"] == 3
+    assert "LogisticLoss" in shown
+
+
+def test_on_a_full_disk_the_advice_names_the_sweeps_folder(sotlab, tmp_path, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SiamFCModule, "on_train_end", fail)
+        (advice,) = set(re.findall(r"command with (\S+)", sotlab(*SWEEP, "seed=0,1").err))
+    assert advice == f"output_dir={tmp_path / 'sweep'}"
+    sotlab(*SWEEP, "seed=0,1", advice).succeeded()

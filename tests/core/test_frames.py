@@ -1,28 +1,12 @@
+import struct
+import zlib
+
 import cv2
 import numpy as np
 import pytest
 
 from sotlab import SotlabError, read_frame
-from sotlab.core.frames import numbered_files
 from tests.support import cut_in_half, smooth_noise, write_image
-
-
-def test_frames_are_in_numeric_order_without_strays(tmp_path):
-    for name in ("10.png", "2.PNG", "._0001.jpg", "Thumbs.db", "cover.jpg", "3.txt", "img_7.jpeg"):
-        (tmp_path / name).touch()
-    (tmp_path / ".ipynb_checkpoints").mkdir()
-    assert list(numbered_files(tmp_path).items()) == [
-        (2, "2.PNG"),
-        (7, "img_7.jpeg"),
-        (10, "10.png"),
-    ]
-
-
-def test_two_files_for_one_frame_are_refused(tmp_path):
-    (tmp_path / "01.jpg").touch()
-    (tmp_path / "1.png").touch()
-    with pytest.raises(SotlabError, match=r"01\.jpg and 1\.png"):
-        numbered_files(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -49,8 +33,11 @@ def test_a_broken_frame_is_named(tmp_path, damage):
         read_frame(path)
 
 
-@pytest.mark.parametrize("prefix", ["", "cam1_", "20240501_"])
-def test_digits_before_the_frames_number_do_not_matter(tmp_path, prefix):
-    for name in ("2.jpg", "10.jpg", "2 2.jpg"):
-        (tmp_path / f"{prefix}{name}").touch()
-    assert numbered_files(tmp_path) == {2: f"{prefix}2.jpg", 10: f"{prefix}10.jpg"}
+@pytest.mark.parametrize("size", [(40_000, 40_000), (30_000, 30_000), (17_000, 4)])
+def test_an_oversized_image_is_refused_by_its_header(tmp_path, size):
+    content = bytearray(cv2.imencode(".png", smooth_noise())[1])
+    content[16:24] = struct.pack(">II", *size)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    (tmp_path / "huge.png").write_bytes(content)
+    with pytest.raises(SotlabError, match=r"huge\.png is .*over the limit of 16,384"):
+        read_frame(tmp_path / "huge.png")

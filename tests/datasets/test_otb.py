@@ -1,11 +1,12 @@
 import json
 import shutil
 from collections import Counter
+from itertools import product
 
 import pytest
 
 from sotlab import SotlabError
-from sotlab.datasets.integrity import verify_trackable
+from sotlab.datasets.integrity import fingerprint, verify_trackable
 from sotlab.datasets.otb import read_otb, read_otb_set
 from sotlab.datasets.otb_table import known_targets, members
 from tests.support import write_otb, write_rows
@@ -66,7 +67,8 @@ def test_other_videos_are_never_labelled_otb(tmp_path):
     ("name", "images", "rows", "message"),
     [
         ("Mine", range(1, 6), 4, "5 frames and 4 rows"),
-        ("Deer", range(1, 71), 70, "images 1 to 71"),
+        ("Deer", range(1, 71), 71, "70 frames and 71 rows"),
+        ("Deer", range(1, 72), 70, "71 frames and 70 rows"),
         ("Football1", [*range(1, 30), *range(31, 76)], 74, r"lacks images \[30\]"),
         ("Mine", [1, 2, 4, 5], 5, "4 frames and 5 rows"),
     ],
@@ -140,3 +142,58 @@ def test_otb2013_has_the_attribute_counts_of_zhong_and_pans_table_1(real_data):
         **{"FM": 17, "BC": 21, "MB": 12, "DEF": 19, "IV": 25, "IPR": 31},
         **{"LR": 4, "OCC": 29, "OPR": 39, "OV": 6, "SV": 28},
     }
+
+
+def write_copies(root, video, rows, separator="-"):
+    """Lay a video out as pysot does: a folder for each target, each with both files."""
+    for folder in "12" if video != "Human4" else "2":
+        for target in (1, 2):
+            boxes = [] if (video, target) == ("Human4", 1) else [[target, 5, 9, 9]] * rows
+            write_rows(root / f"{video}{separator}{folder}/groundtruth_rect.{target}.txt", boxes)
+
+
+@pytest.mark.parametrize("separator", "-._")
+def test_a_folder_for_each_target_gives_each_once(tmp_path, separator):
+    for video, rows in (("Jogging", 307), ("Human4", 667), ("Walk", 3)):
+        write_copies(tmp_path, video, rows, separator)
+    shutil.copytree(tmp_path / f"Jogging{separator}1", tmp_path / "Jogging")
+    found = {one.name: one.boxes[0, 0] + 1 for one in read_otb(tmp_path).targets}
+    walks = {f"Walk{separator}1": 1, f"Walk{separator}2": 2}
+    assert found == {"Human4-2": 2, "Jogging-1": 1, "Jogging-2": 2, **walks}
+
+
+def test_numbered_videos_with_two_targets_each_keep_all_four(tmp_path):
+    for video, target in product((1, 2), (1, 2)):
+        write_rows(
+            tmp_path / f"clip-{video}/groundtruth_rect.{target}.txt", [[video, target, 9, 9]]
+        )
+    assert len(read_otb(tmp_path).targets) == 4
+
+
+def test_otb100_finds_its_targets_in_pysots_layout(real_data, tmp_path):
+    for video in (real_data / "otb-reference/groundtruth").iterdir():
+        numbers = {"Jogging": ["-1", "-2"], "Skating2": ["-1", "-2"], "Human4": ["-2"]}
+        for number in numbers.get(video.name, [""]):
+            shutil.copytree(video, tmp_path / f"{video.name}{number}")
+    theirs = read_otb_set(real_data / "otb-reference/groundtruth", "otb100")
+    for ours in (read_otb_set(tmp_path, "otb100"), read_otb(tmp_path)):
+        assert fingerprint(ours.targets) == fingerprint(theirs.targets)
+
+
+@pytest.mark.parametrize("name", ["car2", "Basketball", "Biker"])
+def test_another_data_sets_namesake_is_a_custom_video(tmp_path, name):
+    write_otb(tmp_path, name)
+    benchmark = read_otb(tmp_path)
+    (target,) = benchmark.targets
+    assert (benchmark.name, target.name, len(target), target.attributes) == ("custom", name, 4, ())
+    with pytest.raises(SotlabError, match=r"has 4 rows, but OTB's \w+ is images 1 to"):
+        read_otb_set(tmp_path, "otb100", [name])
+
+
+def test_frames_in_another_folder_are_read_or_named(tmp_path):
+    write_otb(tmp_path, "A")
+    (tmp_path / "A/img").rename(tmp_path / "A/color")
+    assert only_target(tmp_path).path(0) == tmp_path / "A/color/0001.jpg"
+    (tmp_path / "A/color").rename(tmp_path / "A/left")
+    with pytest.raises(SotlabError, match=r"images in left\. Rename"):
+        verify_trackable(read_otb(tmp_path).targets)

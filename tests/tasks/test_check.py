@@ -113,3 +113,11 @@ def test_a_wrong_root_does_not_keep_the_other_half_from_being_checked(check, tmp
 def test_the_data_set_must_be_named(sotlab):
     sotlab("task=check").refused("Name what to check")
     sotlab("task=check", "data=vid", "data.root=nowhere").refused("does not exist")
+
+
+def test_output_folders_in_the_root_are_no_videos(sotlab, tmp_path):
+    write_plain(tmp_path, "a")
+    settings = ["benchmark=plain", "benchmark.root=."]
+    sotlab("task=check", *settings).succeeded()
+    sotlab("task=evaluate", "tracker=kcf", *settings, "output_dir=run").succeeded()
+    assert "(1 of 1)" in sotlab("task=check", *settings).succeeded().out

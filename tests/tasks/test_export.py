@@ -77,3 +77,29 @@ def test_mistakes(sotlab, exported, tmp_path):
     sotlab(export).refused("can only track")
     sotlab("task=export", export).refused("an export already")
     sotlab("task=export").refused("Add checkpoint=FILE")
+
+
+@pytest.mark.parametrize("place", ["initializer", "attribute"])
+def test_an_export_cannot_name_other_files(sotlab, exported, tmp_path, place):
+    model = onnx.load(exported / "model.onnx")
+    if place == "attribute":
+        weights = model.graph.initializer.pop()
+        model.graph.node.insert(
+            0, onnx.helper.make_node("Constant", [], [weights.name], value=weights)
+        )
+    tensor = (
+        model.graph.node[0].attribute[0].t if place == "attribute" else model.graph.initializer[0]
+    )
+    (tmp_path / "private.bin").write_bytes(tensor.raw_data)
+    onnx.external_data_helper.set_external_data(tensor, "private.bin")
+    tensor.ClearField("raw_data")
+    (tmp_path / "stranger.onnx").write_bytes(model.SerializeToString())
+    sotlab(*EVALUATE, "checkpoint=stranger.onnx").refused("other files, which are never opened")
+
+
+def test_an_export_with_nan_weights_is_refused(sotlab, exported, tmp_path):
+    model = onnx.load(exported / "model.onnx")
+    tensor = next(one for one in model.graph.initializer if len(one.dims) == 4)
+    tensor.raw_data = b"\xff" * len(tensor.raw_data)
+    onnx.save(model, tmp_path / "nan.onnx")
+    sotlab(*EVALUATE, "checkpoint=nan.onnx").refused("nan.onnx holds NaN")

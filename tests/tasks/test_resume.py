@@ -1,12 +1,22 @@
 import shutil
 import sys
 
+import cv2
 import pytest
 import torch
 from filelock import FileLock
 
+from sotlab.methods.siamfc.module import SiamFCModule
 from sotlab.methods.siamfc.tracker import SiamFCTracker
-from tests.support import NO_REPORT, NO_WANDB, read_json, write_otb
+from tests.support import (
+    NO_REPORT,
+    NO_WANDB,
+    TINY_RUN,
+    read_json,
+    smooth_noise,
+    write_otb,
+    write_rows,
+)
 
 PLUG_IN = """
 import numpy as np
@@ -123,10 +133,45 @@ def test_a_plug_ins_own_weights_and_code_count(
     monkeypatch.delitem(sys.modules, "still", raising=False)
     settings = ["checkpoint=null", "tracker=still", "--config-dir", "mine"]
     evaluate(*settings).succeeded()
-    (tmp_path / file).write_text(PLUG_IN + "# Changed.")
+    (tmp_path / "still.py").write_text(PLUG_IN + "# A comment.")
+    del sys.modules["still"]
+    assert "3 of 3" in evaluate(*settings).succeeded().out
+    (tmp_path / file).write_text(PLUG_IN + "CHANGED = True")
+    del sys.modules["still"]
     evaluate(*settings).refused(named)
 
 
 def test_two_processes_cannot_resume_at_once(evaluate, starts, tmp_path):
     with FileLock(tmp_path / "run/.lock"):
         evaluate().refused("Another run is writing")
+
+
+def test_a_changed_frame_of_the_same_length_never_gets_the_boxes(sotlab, tmp_path):
+    write_rows(tmp_path / "mine/a/groundtruth.txt", [[20, 20, 30, 30]] * 7)
+    for number in range(7):
+        cv2.imwrite(str(tmp_path / f"mine/a/{number}.bmp"), smooth_noise())
+    command = ["task=evaluate", "tracker=kcf", "benchmark=plain", "benchmark.root=mine"]
+    command += [NO_WANDB, NO_REPORT, "output_dir=run"]
+    sotlab(*command).succeeded()
+    cv2.imwrite(str(tmp_path / "mine/a/2.bmp"), smooth_noise(seed=1))
+    sotlab(*command).refused("the benchmark's frames")
+
+
+@pytest.mark.parametrize("launch", [[], ["-m", "seed=0,1", "report.max_targets=0"]])
+def test_a_folder_without_a_result_or_a_checkpoint_is_free(sotlab, tmp_path, monkeypatch, launch):
+    command = [*launch, *TINY_RUN, "trainer.max_epochs=1", NO_WANDB, "output_dir=run"]
+    with monkeypatch.context() as patch:
+        patch.setattr(SiamFCModule, "training_step", lambda *_: 1 / 0)
+        assert "ZeroDivisionError" in sotlab(*command).err
+    sotlab(*command, "optimizer.lr=0.002").succeeded()
+    for record in tmp_path.rglob("run.json"):
+        assert read_json(record)["identity"]["optimizer.lr"] == 0.002
+        assert "resumed" not in read_json(record)
+        assert "lr: 0.002" in record.with_name("config.yaml").read_text()
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "run.json"])
+def test_a_users_own_file_is_never_taken_for_a_trace(evaluate, tmp_path, name):
+    write_rows(tmp_path / "run" / name, ["mine"])
+    evaluate().refused(name)
+    assert (tmp_path / "run" / name).read_text() == "mine\n"

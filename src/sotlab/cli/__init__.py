@@ -29,11 +29,13 @@ def _run() -> bool:
     except Exception as error:  # Such as a launcher's, for a job that vanished.
         report(error)
     for sweep in StartSweep.started:
+        from sotlab.tasks.record import if_stopped
         from sotlab.tasks.sweep_answer import write_answer
 
         for path in stored_errors(sweep.folder):
             print(path.read_text(encoding="utf-8"), end="", file=sys.stderr)
-        write_answer(sweep)
+        with if_stopped(sweep.how_to_go_on):
+            write_answer(sweep)
     return succeeded
 
 

@@ -4,6 +4,7 @@ import os
 import re
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ChoiceSweep, RangeSweep
 from hydra.errors import HydraException
 
 from sotlab.tasks.overrides import quoted
@@ -17,6 +18,9 @@ _LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
 _METHOD_SETTING = re.compile(
     r"[+~]*(augment|vae|patches|model|network|backbone|loss|optimizer|schedule|tracker)\b"
 )
+_MULTIRUN = ("-m", "--multirun")
+_SHOW = ("--cfg", "-c", "--info", "-i")
+_NUMERIC_NAME = re.compile(r"(?<![^\[, ])\d[\d_.e]*(?![^\], ])")
 _BOX_FIELD = re.compile(r"[\w.+-]+")
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
@@ -27,6 +31,7 @@ def rewritten(arguments: list[str]) -> list[str]:
         with_default_tracker,
         defer_method_settings,
         admit_checkpoint_settings,
+        with_first_job,
     ):
         arguments = step(arguments)
     return arguments
@@ -34,8 +39,27 @@ def rewritten(arguments: list[str]) -> list[str]:
 
 def quote_values(arguments: list[str]) -> list[str]:
     """Also moves -m to the front, since Hydra refuses it between two settings."""
-    flags = [argument for argument in arguments if argument in ("-m", "--multirun")]
+    flags = [argument for argument in arguments if argument in _MULTIRUN]
     return flags + [_quote_value(one, bool(flags)) for one in arguments if one not in flags]
+
+
+def with_first_job(arguments: list[str]) -> list[str]:
+    """Let a multirun's first job stand for it where Hydra needs a single config.
+
+    Hydra composes the sweep itself without the swept groups, and so would refuse their settings.
+    It has no --cfg for a multirun at all.
+    """
+    if not arguments or arguments[0] not in _MULTIRUN:
+        return arguments
+    if any(argument.partition("=")[0] in _SHOW for argument in arguments):
+        return [_first_value(one) for one in arguments if one not in _MULTIRUN]
+    rewritten = []
+    for argument in arguments:
+        key, first = argument.partition("=")[0], _first_value(argument)
+        if first != argument and key.isidentifier() and not _PATH_KEY.fullmatch(key):
+            rewritten.append(first)  # The sweeper takes the later of the two.
+        rewritten.append(argument)
+    return rewritten
 
 
 def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
@@ -79,6 +103,8 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         return argument
     if key == "box":  # As it is copied from a file of boxes, or from Python.
         return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
+    if key == "benchmark.targets":  # Hydra would read 1_1 as 11, and 007 as 7.
+        argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
     if key == "sweep.baseline":
         return f"{key}={quoted(value)}"
     if key == "name":
@@ -92,6 +118,21 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     except HydraException:
         return f"{key}={_quoted_path(value)}"
     return argument
+
+
+def _first_value(argument: str) -> str:
+    try:
+        (override,) = OverridesParser.create().parse_overrides([argument])
+    except HydraException:
+        return argument
+    match values := override.value():
+        case RangeSweep():
+            first: object = values.start
+        case ChoiceSweep(list=[_, *_]):
+            first = next(iter(override.sweep_string_iterator()))
+        case _:
+            return argument
+    return f"{override.get_key_element()}={first}"
 
 
 def _split_list(text: str) -> list[str]:

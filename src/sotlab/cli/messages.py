@@ -59,6 +59,8 @@ def explain(error: Exception) -> str | None:
             return f"{file}: {error.strerror}. Check the path, its permissions and the free space."
         case ValueError() if str(error).startswith("Config group override"):
             return f"{error}. Name one of the group's options, which --help lists."
+        case ValueError() if str(error).startswith(("Only one of --run", "The --resolve flag")):
+            return f"{error}."
         case MissingMandatoryValue():
             return f"{error.full_key} is not set. Add {error.full_key}=... to the command."
         case MissingConfigException(missing_cfg_file=str() as file, options=[_, *_] as options):

@@ -1,11 +1,13 @@
 """Multiruns: their folders' names, and which command may go on in a used folder."""
 
+import math
 import re
 import shlex
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, ValueType
+from hydra.core.override_parser.types import ChoiceSweep, Override, RangeSweep, ValueType
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, read_write
 
@@ -16,13 +18,14 @@ from sotlab.core.errors import listing, require, suggest
 from sotlab.core.files import read_json, write_json
 from sotlab.tasks.identity import is_placement
 from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder
+from sotlab.tasks.output_folder import first_result, refuse_used_folder
 from sotlab.tasks.overrides import as_typed, override_key, parse_baseline, swept_values
 
 FORMAT_VERSION = 1
 
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,40}")
 _LONGEST_NAME = 200
+_MAX_JOBS = 10_000
 _LISTED = (ValueType.SIMPLE_CHOICE_SWEEP, ValueType.CHOICE_SWEEP, ValueType.RANGE_SWEEP)
 _FREE_TO_CHANGE = re.compile(
     r"output_dir|cache_dir|(wandb|report|sweep)\..*|data\.(workers|cache_mb)|trainer\.enable_\w+"
@@ -49,6 +52,7 @@ class StartSweep(Callback):
         swept = [key for key, override in overrides.items() if override.is_sweep_override()]
         fixed = [str(one.input_line) for key, one in overrides.items() if key not in swept]
         try:
+            _check_size(overrides.values())
             sweep = Job.of_sweep(config)
             _check_baseline(sweep.config.sweep.baseline, [overrides[key] for key in swept])
             _claim(sweep, swept, fixed)
@@ -87,6 +91,25 @@ def can_go_on(sweep: Job) -> bool:
     return sweep.choices["task"] in ("train", "evaluate")
 
 
+def _check_size(overrides: Iterable[Override]) -> None:
+    """Hydra lists and composes every job before it starts the first."""
+    jobs = math.prod(map(_count_values, overrides))
+    require(
+        jobs <= _MAX_JOBS,
+        f"The sweep has {jobs:,.0f} jobs, and the limit is {_MAX_JOBS:,}. Sweep fewer values.",
+    )
+
+
+def _count_values(override: Override) -> float:
+    values = override.value()
+    if isinstance(values, RangeSweep):
+        assert values.start is not None
+        assert values.stop is not None
+        require(values.step != 0, f"{override.input_line} never ends. Give it a step other than 0.")
+        return max((values.stop - values.start) / values.step, 0)
+    return len(values.list) if isinstance(values, ChoiceSweep) else 1
+
+
 def _check_baseline(baseline: str | None, swept: list[Override]) -> None:
     """Now, and not when the sweep has run for hours."""
     values = {
@@ -117,7 +140,7 @@ def _claim(sweep: Job, swept: list[str], fixed: list[str]) -> None:
     settings = _binding(fixed)
     if not (path.exists() and can_go_on(sweep)):
         refuse_used_folder(sweep.folder)
-    elif any(sweep.folder.glob("*/run.json")):
+    elif first_result(sweep.folder):
         earlier = read_json(path, FORMAT_VERSION)
         still_fixed = {one for one in _binding(earlier["fixed"]) if override_key(one) not in swept}
         changed = sorted(still_fixed ^ settings)

@@ -45,3 +45,5 @@ class Benchmark:
     rules: Rules = Rules.OTB
     withheld: bool = False
     """Only the first boxes are public, so it can be tracked but not scored."""
+    unread: tuple[str, ...] = ()
+    """Names of further targets in the data set, whose results must not be taken for these."""

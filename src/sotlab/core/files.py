@@ -22,7 +22,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
-        with naming(path):
+        with naming(path, draft):
             yield draft
             # Or a machine that loses power could keep the new name without the new content.
             with draft.open("rb+") as file:
@@ -33,12 +33,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: Path, draft: Path | None = None) -> Iterator[None]:
     """A write that fails, as on a full disk, does not say to which file."""
     try:
         yield
     except OSError as error:
-        if error.filename is None and error.errno:
+        if error.filename in (None, draft and str(draft)) and error.errno:
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
 

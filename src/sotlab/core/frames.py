@@ -1,21 +1,22 @@
-"""Finding, decoding and encoding a video's image files."""
+"""Decoding and encoding a video's image files."""
 
-import os
-import re
-from collections import defaultdict
+import io
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL.Image
 from numpy.typing import NDArray
 
-from sotlab.core.errors import FrameError, SotlabError
+from sotlab.core.errors import FrameError
 
 Image = NDArray[np.uint8]
 """(H, W, 3) RGB."""
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
-
+_MAX_SIDE = 16_384
+_MAX_PIXELS = 150_000_000
+_SIZE_LIMIT = f"the limit of {_MAX_SIDE:,} pixels a side and {_MAX_PIXELS:,} in all. Scale it down."
 # In spite of their names, these flags say nothing about colour.
 _REDUCED = {
     1: 0,
@@ -23,49 +24,53 @@ _REDUCED = {
     4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
-_NUMBERED_STEM = re.compile(r"(?!\.)(.*?)(\d+)")
 
 
-def numbered_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> dict[int, str]:
-    """The names of a folder's frames by frame number, in numeric order, without strays."""
-    series: dict[str, list[tuple[int, str]]] = defaultdict(list)
-    for name in sorted(os.listdir(folder)):
-        stem, suffix = os.path.splitext(name)
-        if suffix.lower() in suffixes and (match := _NUMBERED_STEM.fullmatch(stem)):
-            # cam1_0007 is a frame among its like. Among 0001 and 0002, "0001 2" is a stray copy.
-            prefix = match[1] if re.search(r"\d", match[1]) else ""
-            series[prefix].append((int(match[2]), name))
-    names: dict[int, str] = {}
-    for number, name in max(series.values(), key=len, default=[]):
-        if number in names:
-            raise SotlabError(
-                f"{folder} has two files for frame {number}: {names[number]} and {name}. "
-                "Remove one of them."
-            )
-        names[number] = name
-    return dict(sorted(names.items()))
+def read_frame(path: str | Path, reduction: int = 1, upright: bool = False) -> Image:
+    """Read an image file. A reduction of 2, 4 or 8 divides the sides.
 
-
-def read_frame(path: str | Path, reduction: int = 1) -> Image:
-    """A reduction of 2, 4 or 8 divides the sides."""
+    Benchmarks' boxes refer to the stored pixels. `upright` applies the EXIF orientation instead,
+    as a viewer does.
+    """
     try:
-        encoded = np.fromfile(path, dtype=np.uint8)
+        encoded = Path(path).read_bytes()
     except OSError as error:
         raise FrameError(f"Cannot read the frame {path}: {error.strerror}. Restore it.") from error
-    return decode_image(encoded, path, reduction)
+    return decode_image(encoded, path, reduction, upright)
 
 
-def decode_image(encoded: NDArray[np.uint8], path: str | Path, reduction: int = 1) -> Image:
-    # Unlike imread, imdecode refuses half a JPEG. Boxes refer to the stored pixels, not to EXIF's.
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION | _REDUCED[reduction]
-    image = cv2.imdecode(encoded, flags) if encoded.size else None
-    if image is None:
-        raise FrameError(
-            f"The frame {path} is empty, cut off or not an image. Replace it with a whole copy."
-        )
-    return np.asarray(image, dtype=np.uint8)
+def decode_image(
+    encoded: bytes, path: str | Path, reduction: int = 1, upright: bool = False
+) -> Image:
+    _check_header(encoded, path)
+    flags = cv2.IMREAD_COLOR_RGB | _REDUCED[reduction]
+    flags |= 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
+    # Unlike imread, imdecode refuses half a JPEG.
+    with suppress(cv2.error):
+        if (image := cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)) is not None:
+            return np.asarray(image, dtype=np.uint8)
+    raise FrameError(
+        f"The frame {path} is empty, cut off or in an unknown format. Replace it with a whole "
+        "JPEG or PNG."
+    )
 
 
 def encode_image(image: Image, suffix: str, options: tuple[int, ...] = ()) -> bytes:
     """`options` are OpenCV's pairs of IMWRITE flag and value."""
     return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def require_frame_size(width: int, height: int, source: object) -> None:
+    if max(width, height) > _MAX_SIDE or width * height > _MAX_PIXELS:
+        raise FrameError(f"{source} is {width}x{height}, which is over {_SIZE_LIMIT}")
+
+
+def _check_header(encoded: bytes, path: str | Path) -> None:
+    """Refuse an oversized image before its pixels take any memory."""
+    try:
+        size = PIL.Image.open(io.BytesIO(encoded)).size
+    except PIL.Image.DecompressionBombError as error:
+        raise FrameError(f"The frame {path} is over {_SIZE_LIMIT}") from error
+    except (OSError, ValueError):
+        return  # The decoder reports a damaged file.
+    require_frame_size(*size, f"The frame {path}")

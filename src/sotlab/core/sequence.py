@@ -59,6 +59,15 @@ class Sequence:
     def frame(self, index: int) -> Image:
         return read_frame(self.path(index))
 
+    def in_unit_steps(self) -> Self:
+        """Renumber frames that are 5 apart as 0, 1, 2, with gaps only where the step is longer."""
+        steps = np.diff(self.frame_numbers)
+        usual = np.sort(steps)[(len(steps) - 1) // 2] if len(steps) else 1
+        if usual <= 1:
+            return self
+        unit_steps = np.maximum(np.floor(steps / usual + 0.5), 1).astype(np.int64)
+        return replace(self, frame_numbers=np.concatenate([[0], unit_steps.cumsum()]))
+
     def longest_stretch(self) -> Self:
         """The longest part without a gap."""
         gaps = np.flatnonzero(np.diff(self.frame_numbers) > 1) + 1

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sotlab.core.digests import text_digest
+from sotlab.core.digests import files_digest, text_digest
 from sotlab.core.errors import require
-from sotlab.core.frames import IMAGE_SUFFIXES, Image, read_frame
-from sotlab.datasets.folders import child, existing_folder, visible
+from sotlab.core.frame_files import IMAGE_SUFFIXES
+from sotlab.core.frames import Image, read_frame
+from sotlab.datasets.folders import child, existing_folder, is_output, visible
 
-_SUFFIXES = (*IMAGE_SUFFIXES, ".webp", ".tif", ".tiff")
 _SPLITS = {"train", "val", "valid", "validation", "test"}
 
 
@@ -38,7 +38,7 @@ class LabelledImages:
     fingerprint: str
 
 
-def read_class_folders(root: str | Path) -> LabelledImages:
+def read_class_folders(root: str | Path, cache_dir: str | None = None) -> LabelledImages:
     """Of its `train` folder, if it has one. A class has all images under its folder."""
     folder = existing_folder(root, "patches.root")
     if (train := child(folder, "train")).is_dir() and _holds_classes(train):
@@ -59,7 +59,7 @@ def read_class_folders(root: str | Path) -> LabelledImages:
     )
     names = [name for files in classes for name in files]
     labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
-    fingerprint = text_digest(f"{name} {os.path.getsize(folder / name)}" for name in names)
+    fingerprint = text_digest([*names, files_digest(folder, names, cache_dir)])
     return LabelledImages(
         ImageFiles(folder, np.array(list(map(os.fsencode, names)))), labels, fingerprint
     )
@@ -78,10 +78,12 @@ def _images_under(root: Path, name: str) -> list[str]:
     found = []
     for place, folders, files in os.walk(root / name):
         folders[:] = filter(visible, folders)
+        if is_output(Path(place), root):
+            continue
         below = os.path.relpath(place, root)
         found += [
             os.path.join(below, one)
             for one in files
-            if visible(one) and one.lower().endswith(_SUFFIXES)
+            if visible(one) and one.lower().endswith(IMAGE_SUFFIXES)
         ]
     return sorted(one for one in found if os.path.isfile(root / one))

@@ -8,7 +8,8 @@ import numpy as np
 
 from sotlab.core.boxes import Floats
 from sotlab.core.errors import require
-from sotlab.core.frames import IMAGE_SUFFIXES, Image, encode_image, numbered_files, read_frame
+from sotlab.core.frame_files import IMAGE_SUFFIXES
+from sotlab.core.frames import Image, encode_image, read_frame
 from sotlab.core.progress import progress
 from sotlab.datasets.folders import find_marked
 from sotlab.datasets.labels import frames_in
@@ -52,7 +53,7 @@ def convert_davis(source: Path, destination: Path) -> int:
 
 def _convert_video(images: Path, masks: Path, root: Path, video: str) -> None:
     mask_files = frames_in(masks)
-    for position, (number, file) in enumerate(list(numbered_files(images).items())[::_FRAME_STEP]):
+    for position, (number, file) in enumerate(list(frames_in(images).items())[::_FRAME_STEP]):
         require(number in mask_files, f"{images / file} has no mask in {masks}. Restore it.")
         frame = cv2.resize(read_frame(images / file), _SIZE, interpolation=cv2.INTER_AREA)
         box = _box_of(read_frame(masks / mask_files[number]))

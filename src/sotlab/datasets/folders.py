@@ -7,6 +7,7 @@ from importlib import resources
 from pathlib import Path
 
 from sotlab.core.errors import require
+from sotlab.core.run_files import OUTPUT_MARKS
 
 
 def existing_folder(root: str | Path, setting: str) -> Path:
@@ -43,6 +44,12 @@ def find_marked(root: Path, is_mark: Callable[[str], bool], depth: int) -> list[
         elif depth > 1:
             marked += find_marked(folder, is_mark, depth - 1)
     return marked
+
+
+def is_output(folder: Path, root: Path) -> bool:
+    """Tell whether a folder under `root` is, or lies in, one that sotlab wrote its results to."""
+    places = (one for one in (folder, *folder.parents) if root in one.parents)
+    return any((place / name).is_file() for place in places for name in OUTPUT_MARKS)
 
 
 def shipped_table(name: str) -> list[dict[str, str]]:

@@ -15,7 +15,7 @@ from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import read_text
 from sotlab.core.findings import STRICT, Findings
-from sotlab.core.frames import IMAGE_SUFFIXES
+from sotlab.core.frame_files import IMAGE_SUFFIXES
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.datasets.folders import child, existing_folder, find_marked
@@ -59,7 +59,7 @@ def read_got10k_benchmark(
             sequences.append(read(found[name], findings))
     part = "" if len(sequences) == _VIDEOS_A_SPLIT else f" ({len(sequences)} of {_VIDEOS_A_SPLIT})"
     label = f"GOT-10k {split}{part}"
-    return Benchmark("got10k", label, sequences, Rules.GOT10K, withheld=split == "test")
+    return Benchmark("got10k", label, sequences, Rules.GOT10K, split == "test", tuple(found))
 
 
 def _find(
@@ -85,12 +85,13 @@ def _marks_video(name: str) -> bool:
 def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> Sequence:
     """The toolkit starts a tracker on the first box, whatever its cover says."""
     ground_truth = ground_truth_of(video)
-    boxes = read_boxes(ground_truth, origin=0, findings=findings)
+    frames = frames_in(video)
+    boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=len(frames))
     cover = read_flags(child(video, "cover.label"), len(boxes), findings)
     if cover is not None:
         first = int(keep_first)
         boxes[first:][cover[first:] <= 0] = np.nan
-    sequence = join(video.name, video, frames_in(video), boxes, ground_truth, findings)
+    sequence = join(video.name, video, frames, boxes, ground_truth, findings)
     meta = child(video, "meta_info.ini")
     if resolution := meta.is_file() and _RESOLUTION.search(read_text(meta)):
         return replace(sequence, frame_size=(int(resolution[1]), int(resolution[2])))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from sotlab.core import box_files
-from sotlab.core.digests import source_digest, text_digest
+from sotlab.core.code_digests import code_digest
+from sotlab.core.digests import stamp, text_digest
 from sotlab.core.errors import SotlabError
 from sotlab.core.findings import Findings
 from sotlab.core.progress import progress, refresh_seconds
@@ -35,7 +35,7 @@ def index(
         return _read_all(split, videos, read, findings)
     place = text_digest([read.__module__, str(split.absolute())])
     path = Path(cache_dir).expanduser() / "index" / f"{place[:16]}.npz"
-    state = text_digest(_state(videos))
+    state = text_digest(_state(videos, read))
     with suppress(SotlabError):  # A missing or damaged index is made again.
         tracks, header = load_sequences(path)
         if header["state"] == state:
@@ -58,19 +58,10 @@ def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings
     return tracks
 
 
-def _state(videos: list[Video]) -> Iterator[str]:
-    """Changes with the readers' code and with any write to the files, without opening them."""
-    yield from map(source_digest, (__file__, box_files.__file__))
+def _state(videos: list[Video], read: Reader) -> Iterator[str]:
+    """Changes with the reader's code and with any write to the files, without opening them."""
+    yield code_digest(read.__module__)
     for video in progress("Looking for changes", videos, unit="video"):
-        yield f"{video} {_stamp(video.frames)}"
+        yield f"{video} {stamp(video.frames)}"
         with os.scandir(video.labels) as entries:
-            yield from sorted(f"{entry.name} {_stamp(entry)}" for entry in entries)
-
-
-def _stamp(file: Path | os.DirEntry[str]) -> tuple[int, ...]:
-    try:
-        status = file.stat()
-    except OSError:  # The reader says what is missing.
-        return ()
-    # Archivers and `cp -p` restore the time of modification, but not that of the last change.
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            yield from sorted(f"{entry.name} {stamp(entry)}" for entry in entries)

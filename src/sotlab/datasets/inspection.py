@@ -26,7 +26,9 @@ def inspect_benchmark(benchmark: Benchmark, findings: Findings) -> None:
         if len(unlabelled) and not benchmark.withheld:
             count = counted(len(unlabelled), "frame")
             findings.notice(f"{target.name}: {count} without a box: {listing(unlabelled)}.")
-        if len(jumps := target.frame_numbers[:-1][np.diff(target.frame_numbers) > 1]):
+        if len(
+            jumps := target.frame_numbers[:-1][np.diff(target.in_unit_steps().frame_numbers) > 1]
+        ):
             findings.notice(f"{target.name}: the frames' numbers jump after {listing(jumps)}.")
     with_frames = [target for target in benchmark.targets if target.has_frames]
     _inspect_videos(with_frames, findings, will_be_started=True)

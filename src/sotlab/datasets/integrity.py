@@ -7,13 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from sotlab.core.boxes import touches_frame
+from sotlab.core.boxes import has_area, touches_frame
 from sotlab.core.datasets import Benchmark
+from sotlab.core.digests import file_digest, files_digest, text_digest
 from sotlab.core.errors import FrameError
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import read_frame
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
+from sotlab.datasets.labels import no_frames
 
 Size = tuple[int, int]
 
@@ -31,10 +33,15 @@ def verify_trackable(sequences: list[Sequence]) -> None:
 
 def require_frames(sequence: Sequence, findings: Findings) -> None:
     if not sequence.has_frames:
-        cause = "holds no numbered images" if sequence.folder.is_dir() else "is missing"
+        findings.defect(f"{no_frames(sequence)} Ground truth alone is enough only for task=score.")
+
+
+def require_later_box(sequence: Sequence, findings: Findings) -> None:
+    """The first box is given to the tracker, so by itself it would score as a perfect run."""
+    if not has_area(sequence.boxes[1:]).any():
         findings.defect(
-            f"{sequence.name} has no frames: {sequence.folder} {cause}. Restore them. "
-            "Ground truth alone is enough only for task=score."
+            f"{sequence.name} has no true box after its first frame, so it cannot be scored. Label "
+            "more frames, or leave it out with benchmark.targets."
         )
 
 
@@ -99,6 +106,18 @@ def fingerprint(sequences: Iterable[Sequence]) -> str:
     return digest.hexdigest()
 
 
+def frames_digest(sequences: Iterable[Sequence], cache_dir: str | None) -> str:
+    """Digest every byte of every frame."""
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(files_digest, one.folder, one.files, cache_dir) for one in sequences]
+        try:
+            return text_digest(
+                job.result() for job in progress("Reading frames", jobs, unit="track")
+            )
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
 def _frame_paths(sequences: Iterable[Sequence]) -> list[str]:
     """As text, which for a million frames takes a fraction of the memory of Paths."""
     return sorted({os.path.join(one.folder, file) for one in sequences for file in one.files})
@@ -119,6 +138,6 @@ def _length(path: str | Path) -> int:
 def _digest(path: Path) -> bytes:
     """Empty for an unreadable file, which is reported where it is decoded."""
     try:
-        return hashlib.sha256(path.read_bytes()).digest()
+        return bytes.fromhex(file_digest(path)) if path.is_file() else b""
     except OSError:
         return b""

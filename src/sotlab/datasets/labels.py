@@ -7,17 +7,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats
-from sotlab.core.errors import SotlabError, require
+from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import read_text
 from sotlab.core.findings import Findings
-from sotlab.core.frames import numbered_files
+from sotlab.core.frame_files import IMAGE_SUFFIXES, frame_files
 from sotlab.core.sequence import Sequence
-from sotlab.datasets.folders import child
+from sotlab.datasets.folders import child, find_marked
 
 
 def frames_in(folder: Path) -> dict[int, str]:
     """Empty for a copy that has the ground truth only."""
-    return numbered_files(folder) if folder.is_dir() else {}
+    return frame_files(folder, labelled=True) if folder.is_dir() else {}
+
+
+def no_frames(sequence: Sequence) -> str:
+    """Word the lack of a sequence's frames, and name any folder that may hold them."""
+    folder, problem = sequence.folder, f"{sequence.name} has no frames"
+    if not folder.is_dir():
+        return f"{problem}: {folder} is missing. Restore it."
+    if inner := find_marked(folder, lambda name: name.endswith(IMAGE_SUFFIXES), depth=1):
+        names = listing(one.name for one in inner)
+        return f"{problem} in {folder}, but images in {names}. Rename the frames' folder to img."
+    return f"{problem}: {folder} holds no images, and {folder / 'img'} is missing. Restore them."
 
 
 def ground_truth_of(video: Path) -> Path:
@@ -48,8 +59,8 @@ def join(
             f"{ground_truth.parent} has {len(frames)} frames and {len(boxes)} rows in "
             f"{ground_truth.name}. Each frame needs one row: restore what is missing."
         )
-        # A check goes on to the frames, with no box that might belong to another one.
-        boxes = np.vstack([boxes[:1], np.full((len(frames), 4), np.nan)])[: len(frames)]
+        # A check goes on to the frames, with no box that might belong to a distant one.
+        boxes = np.vstack([boxes[:2], np.full((len(frames), 4), np.nan)])[: len(frames)]
     return Sequence(name, folder, np.array(list(frames.values())), np.array(list(frames)), boxes)
 
 

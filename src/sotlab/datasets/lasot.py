@@ -9,6 +9,7 @@ from sotlab.core.box_files import read_boxes
 from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
 from sotlab.core.errors import require
 from sotlab.core.findings import STRICT, Findings
+from sotlab.core.frame_files import frames_folder
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.datasets.folders import child, existing_folder, find_marked, shipped_table
@@ -34,7 +35,7 @@ def read_lasot_videos(
     folder, found = _find(root, "data.root", findings)
     tested = _test_set(folder)
     videos = [
-        Video(name, video, child(video, "img"))
+        Video(name, video, frames_folder(video))
         for name, video in keep_listed(found, child(folder, "training_set.txt"), findings).items()
         if name.lower() not in tested
     ]
@@ -56,13 +57,14 @@ def read_lasot_benchmark(
     names = [name for name in found if name.lower() in tested]
     require(bool(names), f"benchmark.root={folder} has no video of LaSOT's test set. Add them.")
     names = select_targets(targets, names, f"the test set in {folder}")
-    videos = [Video(name, found[name], child(found[name], "img")) for name in names]
+    videos = [Video(name, found[name], frames_folder(found[name])) for name in names]
     sequences = index(folder, videos, _read_video, None, findings)
     count, whole = len(sequences), len(_official_test_set())
     if not {name.lower() for name in names} <= _official_test_set():
-        return Benchmark("custom", f"videos of testing_set.txt ({count})", sequences, Rules.LASOT)
-    part = "" if count == whole else f" ({count} of {whole})"
-    return Benchmark("lasot", f"LaSOT test{part}", sequences, Rules.LASOT)
+        name, label = "custom", f"videos of testing_set.txt ({count})"
+    else:
+        name, label = "lasot", "LaSOT test" + ("" if count == whole else f" ({count} of {whole})")
+    return Benchmark(name, label, sequences, Rules.LASOT, unread=tuple(found))
 
 
 @cache
@@ -87,9 +89,10 @@ def _find(root: str | Path, setting: str, findings: Findings) -> tuple[Path, dic
 
 def _read_video(video: Video, findings: Findings) -> list[Sequence]:
     ground_truth = ground_truth_of(video.labels)
-    boxes = read_boxes(ground_truth, findings=findings)
+    frames = frames_in(video.frames)
+    boxes = read_boxes(ground_truth, findings=findings, frames=len(frames))
     for file in ("full_occlusion.txt", "out_of_view.txt"):
         absent = read_flags(child(video.labels, file), len(boxes), findings)
         if absent is not None:
             boxes[absent > 0] = np.nan
-    return [join(video.name, video.frames, frames_in(video.frames), boxes, ground_truth, findings)]
+    return [join(video.name, video.frames, frames, boxes, ground_truth, findings)]

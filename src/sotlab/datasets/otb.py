@@ -1,6 +1,9 @@
 """OTB (Wu, Lim and Yang, 2013 and 2015), in the layout of its archives."""
 
+import filecmp
+import os
 import re
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,45 +13,55 @@ from sotlab.core.box_files import read_boxes
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.findings import STRICT, Findings
+from sotlab.core.frame_files import frames_folder
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.core.spelling import name_key, words
-from sotlab.datasets.folders import child, children, existing_folder
+from sotlab.datasets.folders import children, existing_folder, visible
 from sotlab.datasets.labels import frames_in, join
 from sotlab.datasets.otb_table import SET_LABELS, KnownTarget, SetName, known_targets, members
 from sotlab.datasets.selection import Targets, select_targets
 
 _LAYOUT = "<Video>/img/0001.jpg and <Video>/groundtruth_rect.txt"
 _GROUND_TRUTH = re.compile(r"groundtruth_rect(?:\.(\d+))?\.txt")
+_ONE_TARGETS_FOLDER = re.compile(r"(.+[-_.])(\d+)")
 
 
 def read_otb(root: str | Path, targets: Targets = None, findings: Findings = STRICT) -> Benchmark:
-    """The targets found under `root`, labelled with how much of OTB-100 they are."""
-    sequences = read_otb_layout(root, targets, findings)
-    known = sum(_known(sequence.name) is not None for sequence in sequences)
+    """Read the targets under `root`, and label them with how much of OTB-100 they are."""
+    folder = existing_folder(root, "benchmark.root")
+    files = _find_ground_truth(folder, findings, for_set=False)
+    own_names = {_official(name, files): name for name in files}
+    chosen = [own_names[name] for name in select_targets(targets, list(own_names), folder)]
+    sequences = _read_targets({name: files[name] for name in chosen}, findings, for_set=False)
+    known = sum(bool(sequence.attributes) for sequence in sequences)  # Only OTB's have any.
     others = len(sequences) - known
     if not known:
-        return Benchmark("custom", f"custom videos ({others}, none of the benchmark's)", sequences)
-    if others:
+        label = f"custom videos ({others}, none of the benchmark's)"
+    elif others:
         label = f"custom videos ({others}) mixed with {known} of OTB's 100"
-        return Benchmark("custom", label, sequences)
-    return Benchmark("otb", f"OTB ({known} of 100)", sequences)
+    else:
+        label = f"OTB ({known} of 100)"
+    unread = tuple(name for name in files if name not in chosen)
+    return Benchmark("otb" if known and not others else "custom", label, sequences, unread=unread)
 
 
 @checked
 def read_otb_set(
     root: str | Path, subset: SetName, targets: Targets = None, findings: Findings = STRICT
 ) -> Benchmark:
-    """A named set. Each of its targets must be there, unless `targets` narrows it."""
+    """Read a named set. Each of its targets must be there, unless `targets` narrows it."""
     folder, whole = existing_folder(root, "benchmark.root"), members(subset)
-    files = _find_ground_truth(folder, findings, for_set=True)
+    found = _find_ground_truth(folder, findings, for_set=True)
+    files = {_official(name, found): path for name, path in found.items()}
     names = select_targets(targets, whole, f"benchmark={subset}")
     if missing := [name for name in names if name not in files]:
         findings.defect(
             f"benchmark.root={folder} lacks {len(missing)} of the {len(names)} targets of "
             f"{subset}: {listing(missing)}. Add them, or score what is there with benchmark=otb."
         )
-    sequences = _read_targets({name: files[name] for name in names if name in files}, findings)
+    chosen = {name: files[name] for name in names if name in files}
+    sequences = _read_targets(chosen, findings, for_set=True)
     if subset == "otb2013":
         sequences = [
             replace(one, attributes=known_targets()[name_key(one.name)].attributes_otb2013)
@@ -59,43 +72,57 @@ def read_otb_set(
         label += f" ({len(sequences)} of 100)"
     elif len(sequences) < len(whole):
         label += f" ({len(sequences)} of {len(whole)})"
-    return Benchmark("otb", label, sequences)
-
-
-def read_otb_layout(
-    root: str | Path, targets: Targets = None, findings: Findings = STRICT
-) -> list[Sequence]:
-    folder = existing_folder(root, "benchmark.root")
-    files = _find_ground_truth(folder, findings, for_set=False)
-    names = select_targets(targets, list(files), folder)
-    return _read_targets({name: files[name] for name in names}, findings)
+    unread = tuple(name for name in files if name not in chosen)
+    return Benchmark("otb", label, sequences, unread=unread)
 
 
 def _find_ground_truth(root: Path, findings: Findings, for_set: bool) -> dict[str, Path]:
-    """Each target's file, by the benchmark's spelling of its name."""
+    """Find each target's file, by the name that its folder gives it."""
     files: dict[str, Path] = {}
-    for video in filter(Path.is_dir, children(root).values()):
-        entries = children(video)
-        matches = [match for match in map(_GROUND_TRUTH.fullmatch, entries) if match]
-        if not matches and "img" in entries and not for_set and not (root / "img").is_dir():
+    folders = (root / name for name in sorted(os.listdir(root)) if visible(name))
+    for video in filter(Path.is_dir, folders):
+        own = _targets_in(video)
+        if not own and "img" in children(video) and not for_set and not (root / "img").is_dir():
             findings.defect(
                 f"{video} has frames but no groundtruth_rect.txt. Restore it, or remove the folder."
             )
-        for match in matches:
-            path = entries[match[0]]
-            name = f"{video.name}-{match[1]}" if match[1] else video.name
-            if name.lower() == "human4-1":  # The benchmark ships this file empty.
-                continue
-            if known := _known(name):
-                name = known.name
-            if files.setdefault(name, path) != path:
+        for name, path in own.items():
+            # A copy may keep Jogging beside Jogging-1 and Jogging-2.
+            if not filecmp.cmp(files.setdefault(name, path), path, shallow=False):
                 findings.defect(f"{files[name]} and {path} are both {name}. Keep one.")
     if not files:
         inner = next(root.glob("*/*/groundtruth_rect*.txt"), None)
         better = root.parent if (root / "img").is_dir() else inner and inner.parents[1]
         remedy = f"Try benchmark.root={better}" if better else f"It must hold {_LAYOUT}."
         raise SotlabError(f"benchmark.root={root} has no video in the OTB layout. {remedy}")
-    return dict(sorted(files.items()))
+    return files
+
+
+def _targets_in(video: Path) -> dict[str, Path]:
+    files = _numbered_ground_truth(video)
+    # pysot copies a video's folder for each of its targets, with all the ground truth in each.
+    copy = _ONE_TARGETS_FOLDER.fullmatch(video.name)
+    if copy and copy[2] in files and not _has_another_video_beside(video, copy[1], files):
+        return {video.name: files[copy[2]]}
+    named = {f"{video.name}-{one}" if one else video.name: path for one, path in files.items()}
+    # The benchmark ships this file empty.
+    return {name: path for name, path in named.items() if name.lower() != "human4-1"}
+
+
+def _numbered_ground_truth(video: Path) -> dict[str, Path]:
+    matches = ((_GROUND_TRUTH.fullmatch(name), path) for name, path in children(video).items())
+    return {match[1] or "": path for match, path in matches if match}
+
+
+def _has_another_video_beside(video: Path, stem: str, files: dict[str, Path]) -> bool:
+    """Tell clip-1 and clip-2, two videos with two targets each, from two copies of one."""
+    siblings = filter(Path.is_dir, (video.with_name(f"{stem}{number}") for number in files))
+    return any(
+        not filecmp.cmp(path, files[number], shallow=False)
+        for sibling in siblings
+        for number, path in _numbered_ground_truth(sibling).items()
+        if number and number in files
+    )
 
 
 def _known(name: str) -> KnownTarget | None:
@@ -104,35 +131,45 @@ def _known(name: str) -> KnownTarget | None:
     return known if known and len(words(name)) <= len(words(known.name)) else None
 
 
-def _read_targets(files: dict[str, Path], findings: Findings) -> list[Sequence]:
-    sequences = []
+def _official(name: str, names: Container[str]) -> str:
+    """Spell a name as OTB does, unless another folder has that spelling."""
+    known = _known(name)
+    return known.name if known and known.name not in names else name
+
+
+def _read_targets(files: dict[str, Path], findings: Findings, for_set: bool) -> list[Sequence]:
+    sequences: dict[str, Sequence] = {}
     for name, ground_truth in files.items():
         with findings.noting():
-            sequences.append(_read_target(name, ground_truth, findings))
-    return sequences
+            sequence = _read_target(name, ground_truth, findings, for_set)
+            first = sequences.setdefault(sequence.name, sequence)
+            require(
+                np.array_equal(first.boxes, sequence.boxes, equal_nan=True),
+                f"{first.folder} and {sequence.folder} are both {sequence.name}. Keep one.",
+            )
+    return [sequences[name] for name in sorted(sequences)]
 
 
-def _read_target(name: str, ground_truth: Path, findings: Findings) -> Sequence:
-    folder = child(ground_truth.parent, "img")
-    frames, boxes = frames_in(folder), read_boxes(ground_truth, findings=findings)
-    known = _known(name)
-    if known is None:
-        return join(name, folder, frames, boxes, ground_truth, findings)
+def _read_target(name: str, ground_truth: Path, findings: Findings, for_set: bool) -> Sequence:
+    folder, known = frames_folder(ground_truth.parent), _known(name)
+    frames = frames_in(folder)
+    expected = len(frames) or (len(known.images) if known else None)
+    boxes = read_boxes(ground_truth, findings=findings, frames=expected)
     # Some videos come with more images than are scored, and Tiger1 with more rows too.
-    images = known.images
-    if len(boxes) == images[-1]:
-        boxes = boxes[-len(images) :]
-    frames = _scored_frames(known, frames)
-    sequence = join(name, folder, frames, boxes, ground_truth, findings)
-    if len(sequence) != len(images):
-        findings.defect(
-            f"{ground_truth.parent} has {len(frames)} frames and {len(boxes)} rows, but {name} is "
-            f"images {images[0]} to {images[-1]}. Restore what is missing."
-        )
-        return sequence
+    if known is None or len(boxes) not in (len(known.images), known.images[-1]):
+        # Other data sets have a car2 and a Basketball of their own.
+        if known and for_set:
+            findings.defect(
+                f"{ground_truth} has {len(boxes)} rows, but OTB's {known.name} is images "
+                f"{known.images[0]} to {known.images[-1]}. Restore what is missing, or score "
+                "other videos with benchmark=otb."
+            )
+        return join(name, folder, frames, boxes, ground_truth, findings)
+    frames, boxes = _scored_frames(known, frames), boxes[-len(known.images) :]
+    sequence = join(known.name, folder, frames, boxes, ground_truth, findings)
     return replace(
         sequence,
-        frame_numbers=np.array(images),
+        frame_numbers=np.arange(len(sequence)) + known.images[0],
         attributes=known.attributes,
         no_start=known.no_tre_start,
     )

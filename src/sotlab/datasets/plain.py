@@ -1,6 +1,7 @@
 """A user's own videos: a folder of frames and a groundtruth.txt for each."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,10 @@ from sotlab.core.box_files import read_boxes
 from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
 from sotlab.core.errors import require
 from sotlab.core.findings import STRICT, Findings
-from sotlab.core.frames import IMAGE_SUFFIXES
+from sotlab.core.frame_files import IMAGE_SUFFIXES, frames_folder
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
-from sotlab.datasets.folders import child, children, existing_folder, find_marked
+from sotlab.datasets.folders import child, children, existing_folder, find_marked, is_output
 from sotlab.datasets.labels import frames_in, join
 from sotlab.datasets.selection import Targets, select_targets
 from sotlab.datasets.tracks import HeldOutShare, holding_out, with_given_split
@@ -30,10 +31,9 @@ def read_plain_videos(
     folder = existing_folder(root, "data.root")
     splits = [child(folder, "train"), child(folder, "val")]
     if all(split.is_dir() and not any(map(_marks_video, children(split))) for split in splits):
-        train, val = (_read(_find(split, "data.root", findings), findings) for split in splits)
+        train, val = (_read_tracks(split, findings) for split in splits)
         return with_given_split(train, val, folder, findings)
-    tracks = _read(_find(folder, "data.root", findings), findings)
-    return holding_out(tracks, held_out, folder, findings)
+    return holding_out(_read_tracks(folder, findings), held_out, folder, findings)
 
 
 @checked
@@ -45,17 +45,22 @@ def read_plain_benchmark(
     names = select_targets(targets, list(files), folder)
     sequences = _read({name: files[name] for name in names}, findings)
     label = f"{folder.resolve().name} ({len(sequences)} of {len(files)})"
-    return Benchmark("custom", label, sequences, Rules.PLAIN)
+    return Benchmark("custom", label, sequences, Rules.PLAIN, unread=tuple(files))
 
 
 def _marks_video(name: str) -> bool:
     return name == "img" or name.endswith(IMAGE_SUFFIXES) or bool(_GROUND_TRUTH.fullmatch(name))
 
 
+def _is_labelled(folder: Path) -> bool:
+    return any(map(_GROUND_TRUTH.fullmatch, children(folder)))
+
+
 def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
     """Each target's ground truth, by its name. The root may itself be the one video."""
-    is_video = any(map(_GROUND_TRUTH.fullmatch, children(root)))
+    is_video = _is_labelled(root)
     videos = [root.resolve()] if is_video else find_marked(root, _marks_video, _DEEPEST_VIDEO)
+    videos = [one for one in videos if _is_labelled(one) or not is_output(one, root)]
     require(bool(videos), f"{setting}: {root} has no video. It must hold {_LAYOUT}.")
     files: dict[str, Path] = {}
     for video in videos:
@@ -80,10 +85,18 @@ def _read(files: dict[str, Path], findings: Findings) -> list[Sequence]:
     sequences = []
     for name, ground_truth in files.items():
         with findings.noting():
-            inner = child(ground_truth.parent, "img")
-            folder = inner if inner.is_dir() else ground_truth.parent
-            boxes = read_boxes(ground_truth, origin=0, findings=findings)
-            if 0 < np.nanmax(boxes, initial=0) <= 1:
-                findings.defect(f"{ground_truth} holds fractions of the frame. Convert to pixels.")
-            sequences.append(join(name, folder, frames_in(folder), boxes, ground_truth, findings))
+            folder = frames_folder(ground_truth.parent)
+            frames = frames_in(folder)
+            boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=len(frames))
+            sequences.append(join(name, folder, frames, boxes, ground_truth, findings))
     return sequences
+
+
+def _read_tracks(root: Path, findings: Findings) -> list[Sequence]:
+    """A folder's images follow each other, whatever steps their names take."""
+    return [
+        replace(track, frame_numbers=np.arange(len(track)))
+        if np.ptp(track.frame_numbers) >= len(track)
+        else track
+        for track in _read(_find(root, "data.root", findings), findings)
+    ]

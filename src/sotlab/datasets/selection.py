@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from sotlab.core.errors import SotlabError, counted, listing, require, suggest
 from sotlab.core.findings import Findings
-from sotlab.core.spelling import name_key
+from sotlab.core.spelling import Names
 from sotlab.datasets.labels import read_fields
 
 Targets = list[str | int] | str | int | None
@@ -17,13 +15,11 @@ def select_targets(targets: Targets, available: list[str], source: object) -> li
     """Those of the available names that `benchmark.targets` asks for, in any spelling."""
     if targets is None:
         return available
-    wanted = [str(target) for target in np.atleast_1d(targets)]
+    wanted = list(map(str, targets if isinstance(targets, list) else [targets]))
     require(bool(wanted), "benchmark.targets is empty. Name a target, or leave the setting out.")
-    by_key = {name_key(name): name for name in available}
-    chosen = set()
+    names, chosen = Names(available), set()
     for target in wanted:
-        name = target if target in available else by_key.get(name_key(target))
-        if name is None:
+        if (name := names.find(target)) is None:
             raise SotlabError(
                 f"benchmark.targets: {source} has no target {target}. {suggest(target, available)}"
             )

@@ -10,6 +10,7 @@ from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import counted, listing
 from sotlab.core.findings import Findings
 from sotlab.core.sequence import Sequence
+from sotlab.datasets.labels import no_frames
 
 HeldOutShare = Annotated[float, Field(gt=0, lt=1)]
 
@@ -49,7 +50,7 @@ def _usable(tracks: list[Sequence], findings: Findings) -> list[Sequence]:
     for track in tracks:
         usable = has_area(track.boxes)
         if not track.has_frames:
-            findings.defect(f"{track.name} has no frames in {track.folder}. Restore them.")
+            findings.defect(no_frames(track))
             continue
         if not usable.all():
             masked = track.frame_numbers[~usable]

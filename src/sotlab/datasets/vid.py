@@ -9,7 +9,7 @@ import numpy as np
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.findings import STRICT, Findings
-from sotlab.core.frames import numbered_files
+from sotlab.core.frame_files import frame_files
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.folders import existing_folder, find_marked
 from sotlab.datasets.index import Video, index
@@ -63,7 +63,7 @@ def _read_video(video: Video, findings: Findings) -> list[Sequence]:
         )
     frames = frames_in(images)
     tracks: dict[str, dict[int, list[float]]] = defaultdict(dict)
-    for number, file in numbered_files(annotations, (".xml",)).items():
+    for number, file in frame_files(annotations, (".xml",), labelled=True).items():
         with findings.noting():
             objects = _read_objects(annotations / file)
             if number in frames:

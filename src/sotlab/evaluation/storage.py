@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sotlab.core.box_files import format_boxes, read_boxes
+from sotlab.core.box_files import format_boxes, read_stored_boxes
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import require
 from sotlab.core.files import read_arrays, refuse_newer_format, write_arrays, write_text
@@ -45,7 +45,7 @@ def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None
 
 def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     path, details = boxes_path(folder, run), _details_path(folder, run)
-    boxes = read_boxes(path, rules.origin)
+    boxes = read_stored_boxes(path, rules.origin)
     require(
         len(boxes) == len(run.sequence),
         f"{path} has {len(boxes)} rows for {len(run.sequence)} frames. Restore it, or remove it "
@@ -80,6 +80,11 @@ def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
 def read_benchmark(folder: Path) -> Benchmark:
     targets, header = load_sequences(folder / BENCHMARK_FILE)
     refuse_newer_format(folder / BENCHMARK_FILE, header["format_version"], FORMAT_VERSION)
+    for target in targets:  # A name becomes part of a path.
+        require(
+            not Path(target.name).anchor and ".." not in Path(target.name).parts,
+            f"{folder / BENCHMARK_FILE} names a target outside its run, {target.name}. Restore it.",
+        )
     return Benchmark(header["name"], header["label"], targets, Rules(header["rules"]))
 
 

@@ -14,12 +14,21 @@ from sotlab.tasks.stored_runs import StoredRun
 
 _NOT_AXES = ("seed", "task", "name", "output_dir", "cache_dir")
 _NOT_AXIS_GROUPS = ("benchmark", "wandb", "report", "sweep", "hydra")
+_VIDEOS = (
+    "the training videos",
+    "the training frames",
+    "the held-out videos",
+    "the held-out frames",
+)
 # What changes with a setting as a matter of course.
 _FOLLOW = {
     "backbone": ("network",),
     "checkpoint": ("the checkpoint",),
-    "data": ("the training videos", "the held-out videos"),
-    "data.root": ("the training videos", "the held-out videos"),
+    "data": _VIDEOS,
+    "data.root": _VIDEOS,
+    "data.max_val_videos": _VIDEOS[2:],
+    "data.max_val_frames": _VIDEOS[2:],
+    "data.val_starts": _VIDEOS[2:],
     "patches": ("the training images",),
     "patches.root": ("the training images",),
     "trainer.max_epochs": ("schedule.cycles",),

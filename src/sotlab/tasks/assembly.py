@@ -36,7 +36,7 @@ def load_tracker(
     parts = {group: _find(group, choice) for group, choice in choices.items() if choice}
     source = None if checkpoint is None else Checkpoint.read(checkpoint)
     if source:
-        parts = source.parts(parts)
+        parts = source.parts(parts, {"tracker": settings})
     parts.setdefault("tracker", _find("tracker", "default"))
     parts["tracker"] = parts["tracker"].with_settings(settings)
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from sotlab.core.datasets import Benchmark
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.settings import checked
+from sotlab.datasets.integrity import require_later_box
 from sotlab.evaluation.protocols import Protocol
 from sotlab.tasks.job import Job
 from sotlab.tasks.parts import Settings, configure
@@ -29,6 +30,8 @@ def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:
     protocol = configure("benchmark", _checked_protocol, _in_lower_case(settings))
     offered = {"videos": read_videos(job, findings)[0]} if data_for_benchmark(job) else {}
     benchmark = reader.build(cache_dir=job.config.cache_dir, findings=findings, **offered)
+    for target in () if benchmark.withheld else benchmark.targets:
+        require_later_box(target, findings)
     return ChosenBenchmark(benchmark, protocol, timing)
 
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from sotlab.core.errors import require
 from sotlab.core.progress import console
-from sotlab.datasets.integrity import fingerprint, verify_trackable
+from sotlab.datasets.integrity import fingerprint, frames_digest, verify_trackable
 from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
 from sotlab.evaluation.metrics_file import METRICS_FILE
 from sotlab.evaluation.protocols import Run, plan
@@ -19,12 +19,13 @@ from sotlab.tasks.hardware import Hardware
 from sotlab.tasks.identity import identity_of
 from sotlab.tasks.job import RECIPE_GROUPS, Job
 from sotlab.tasks.launching import on_each_rank
-from sotlab.tasks.output_folder import sole_writer
 from sotlab.tasks.publishing import report_run, store_scores
 from sotlab.tasks.record import full_config, if_stopped, record_start
-from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
+from sotlab.tasks.resume import check_folder, claim_folder, earlier_identity, require_alike
 from sotlab.tasks.setup import choose_parts, make_logbook
 from sotlab.tasks.summary import print_evaluation
+
+_ENGINE = [run_tracker.__module__, build_tracker.__module__]
 
 
 def evaluate(job: Job) -> None:
@@ -64,10 +65,12 @@ class _Tracking:
         self.runs = plan(self.benchmark, self.protocol)
         self.fingerprints = {
             "benchmark": fingerprint(self.benchmark.targets),
+            "benchmark_frames": frames_digest(self.benchmark.targets, job.config.cache_dir),
             "checkpoint": checkpoint and checkpoint.sha256,
         }
         self.config = full_config(job, self.parts.values())
-        self.identity = identity_of(self.config, self.parts.values(), self.fingerprints)
+        in_use = [*self.parts.values(), job.part("runtime")]
+        self.identity = identity_of(self.config, in_use, self.fingerprints, _ENGINE)
         require_alike(hardware.ranks.gather(self.identity))
 
     def claim(self, held: ExitStack) -> list[int]:
@@ -76,8 +79,7 @@ class _Tracking:
         check_folder(job, self.identity)
         names = {self.runs[at].sequence.name for at in self._waiting()}
         verify_trackable([target for target in self.benchmark.targets if target.name in names])
-        held.enter_context(sole_writer(job.folder))
-        resumed, waiting = check_folder(job, self.identity), self._waiting()
+        resumed, waiting = held.enter_context(claim_folder(job, self.identity)), self._waiting()
         if resumed:
             console.print(f"Runs done before: {len(self.runs) - len(waiting)} of {len(self.runs)}.")
         return waiting

@@ -1,6 +1,5 @@
 """All that decides a run's result. Two runs with one identity are the same experiment."""
 
-import inspect
 import json
 import os
 import re
@@ -11,8 +10,8 @@ from typing import Any
 
 from hydra.utils import get_object
 
-from sotlab import core
-from sotlab.core.digests import file_digest, source_digest, text_digest
+from sotlab.core.code_digests import trace_code
+from sotlab.core.digests import file_digest, text_digest
 from sotlab.tasks.parts import LIBRARIES, Part, Settings
 
 # Where things are, who hears of them, and how fast. Data and weights count by their fingerprints.
@@ -27,6 +26,9 @@ _FINGERPRINTED = {
     "benchmark": "the benchmark's targets",
     "checkpoint": "the checkpoint",
     "images": "the training images",
+    "train_frames": "the training frames",
+    "val_frames": "the held-out frames",
+    "benchmark_frames": "the benchmark's frames",
 }
 _MAX_FOLDER_FILES = 10_000
 
@@ -67,24 +69,34 @@ def recorded_identity(settings: Settings, fingerprints: Mapping[str, object]) ->
 
 
 def identity_of(
-    config: Settings, parts: Iterable[Part], fingerprints: Mapping[str, object]
+    config: Settings, parts: Iterable[Part], fingerprints: Mapping[str, object], engine: list[str]
 ) -> Settings:
-    """Keys are worded for a message. Those that start with "the" hold digests."""
+    """`engine` names the modules that do the task's work, beside the parts.
+
+    Keys are worded for a message. Those that start with "the" hold digests.
+    """
     settings = settings_in_force(config)
     identity = recorded_identity(settings, fingerprints)
-    identity["the code of sotlab.core"] = source_digest(core.__file__)
+    code, named = {"sotlab": engine}, {}
     for part in parts:
         if part.group not in settings:
             continue
         own = dict(_flattened({part.group: part.components | part.settings}, into_lists=True))
         targets = [part.target, *(one for key, one in own.items() if key.endswith("._target_"))]
-        identity[f"the code of the {part.group}"] = text_digest(map(_code_digest, targets))
+        ours = [target for target in targets if not target.startswith(LIBRARIES)]
+        code[f"the {part.group}"] = [one for target in ours for one in _modules_of(target)]
+        named[f"the {part.group}"] = targets
         # A plug-in may load weights of its own. Our own words, such as blur, are never paths.
         is_plug_in = not all(target.startswith(("sotlab.", *LIBRARIES)) for target in targets)
         for key, value in own.items():
             may_be_path = isinstance(value, str) and (is_plug_in or key.endswith(".weights"))
             if may_be_path and (digest := _path_digest(value, config["output_dir"])):
                 identity[f"the file in {key}"] = digest
+    for owner, modules in code.items():
+        sources, versions = trace_code(*modules)
+        lines = [*named.get(owner, ()), *map(str, sorted(sources.items()))]
+        identity[f"the code of {owner}"] = text_digest(lines)
+        identity |= {f"{library}'s version": version for library, version in versions.items()}
     as_read_back: Settings = json.loads(json.dumps(identity, default=str))
     return as_read_back
 
@@ -105,11 +117,10 @@ def _flattened(node: Any, into_lists: bool = False, prefix: str = "") -> Iterato
             yield f"{prefix}{key}", value
 
 
-def _code_digest(target: str) -> str:
-    if target.startswith(LIBRARIES):
-        return target
-    file = getattr(inspect.getmodule(get_object(target)), "__file__", None)
-    return text_digest([target, source_digest(file) if file else ""])
+def _modules_of(target: str) -> list[str]:
+    """Name the module in a target's path, and the one that defines it, which may be another."""
+    named = target.rpartition(".")[0]
+    return [named, getattr(get_object(target), "__module__", None) or named]
 
 
 def _path_digest(text: str, output_dir: str) -> str | None:

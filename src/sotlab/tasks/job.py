@@ -48,6 +48,8 @@ class Job:
     overrides: list[str]
     folder: Path
     sweep: PlaceInSweep | None = None
+    parent: Path | None = None
+    """The folder of the task that runs this job as one of its steps."""
 
     @classmethod
     def current(cls, config: DictConfig) -> Self:
@@ -89,7 +91,8 @@ class Job:
 
     @property
     def how_to_go_on(self) -> str:
-        return f"To go on, repeat the command with {shlex.quote(f'output_dir={self.folder}')}"
+        folder = self.sweep.folder if self.sweep else self.parent or self.folder
+        return f"To go on, repeat the command with {shlex.quote(f'output_dir={folder}')}"
 
     @property
     def name(self) -> str | None:

@@ -46,10 +46,14 @@ class Part:
 
     @classmethod
     def built_in(cls, group: str, name: str) -> Self | None:
-        for file in resources.files("sotlab.conf").joinpath(group).iterdir():
-            if file.name == f"{name}.yaml":
-                return cls.from_file(group, Path(str(file)))
-        return None
+        path = _built_in_file(group, name)
+        return cls.from_file(group, path) if path else None
+
+    def side_settings(self) -> dict[str, Settings]:
+        """Return what a built-in option's file sets in other groups, by group."""
+        path = _built_in_file(self.group, self.name)
+        content = cast(Settings, OmegaConf.to_container(OmegaConf.load(path))) if path else {}
+        return content if content.pop(self.group, None) else {}
 
     @property
     def is_built_in(self) -> bool:
@@ -64,6 +68,11 @@ class Part:
         taken = {key: value for key, value in self.settings.items() if key in keys}
         rest = {key: value for key, value in self.settings.items() if key not in keys}
         return replace(self, settings=rest), taken
+
+    def is_choice(self, argument: str) -> bool:
+        """Tell whether the target accepts only a fixed set of words for an argument."""
+        parameter = inspect.signature(self._locate()).parameters.get(argument)
+        return parameter is not None and "Literal[" in str(parameter.annotation)
 
     def needs(self, argument: str) -> bool:
         return argument in inspect.signature(self._locate()).parameters
@@ -127,6 +136,11 @@ def configure(
             if isinstance(setting, dict) and inner in setting:
                 name, setting = f"{name}.{inner}", setting[inner]
         raise SotlabError(f"{name}{value} is not valid. {problem['msg']}.") from error
+
+
+def _built_in_file(group: str, name: str) -> Path | None:
+    files = resources.files("sotlab.conf").joinpath(group).iterdir()
+    return next((Path(str(file)) for file in files if file.name == f"{name}.yaml"), None)
 
 
 def _has_target(value: object) -> bool:

@@ -14,7 +14,7 @@ from omegaconf import OmegaConf
 from sotlab.core.errors import SotlabError
 from sotlab.core.files import read_json, write_json, write_text
 from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder, sole_writer
+from sotlab.tasks.output_folder import clear_traces, sole_writer
 from sotlab.tasks.parts import Part, Settings
 from sotlab.tasks.provenance import software
 
@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 def write_record(job: Job, parts: Iterable[Part], facts: Mapping[str, object]) -> None:
     """For a task that cannot resume. Of two runs that race for one folder, only one succeeds."""
     with sole_writer(job.folder):
-        refuse_used_folder(job.folder)
+        clear_traces(job.folder)
         record_start(job, parts, {}, facts)
 
 

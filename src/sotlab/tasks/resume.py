@@ -1,9 +1,12 @@
 """A run goes on in a used folder only if that holds the same experiment."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.tasks.identity import anywhere, differences
 from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder
+from sotlab.tasks.output_folder import clear_traces, first_result, refuse_used_folder, sole_writer
 from sotlab.tasks.parts import Settings
 from sotlab.tasks.record import read_record
 
@@ -13,24 +16,35 @@ class AnotherRunError(SotlabError):
 
 
 def earlier_identity(job: Job) -> Settings | None:
-    """That of this task's run in the folder, or None if it is free. Anything else is refused."""
+    """Return that of this task's run in the folder, or None if it is free. All else is refused."""
     record = job.folder / "run.json"
-    identity = read_record(job.folder).get("identity") if record.is_file() else None
-    if identity is None or identity.get("task") != job.choices["task"]:
-        refuse_used_folder(job.folder)
-    return identity
+    identity: Settings = read_record(job.folder).get("identity", {}) if record.is_file() else {}
+    if identity.get("task") == job.choices["task"]:
+        return identity
+    refuse_used_folder(job.folder)
+    return None
 
 
 def check_folder(job: Job, identity: Settings) -> bool:
-    """Whether the folder holds this run already. It may go on with other devices."""
+    """Tell whether the folder holds this run already. It may resume on other devices."""
     if (earlier := earlier_identity(job)) is None:
         return False
-    if changed := listing(differences(*map(anywhere, (earlier, identity))), separator="; "):
+    changed = listing(differences(*map(anywhere, (earlier, identity))), separator="; ")
+    if changed and first_result(job.folder):
         raise AnotherRunError(
             f"{job.folder} holds a run that differs in {changed}. Its results are neither reused "
             "nor overwritten. Choose another output_dir."
         )
-    return True
+    return not changed
+
+
+@contextmanager
+def claim_folder(job: Job, identity: Settings) -> Iterator[bool]:
+    """Lock the folder, and yield whether the run resumes. If not, it starts with a clear one."""
+    with sole_writer(job.folder):
+        if not (resumes := check_folder(job, identity)):
+            clear_traces(job.folder)
+        yield resumes
 
 
 def require_alike(identities: list[Settings]) -> None:

@@ -1,6 +1,8 @@
 """Turns a job's config into the things that a task works with."""
 
+import copy
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sotlab.core.errors import counted, require
 from sotlab.core.pairs import PairGeometry
@@ -25,11 +27,18 @@ def choose_parts(job: Job) -> tuple[dict[str, Part], Checkpoint | None]:
         return {group: job.part(group) for group in STORED_GROUPS}, None
     checkpoint = Checkpoint.read(job.config.checkpoint)
     named = {group: job.part(group) for group in STORED_GROUPS if job.named(group)}
-    parts = {
-        group: part.with_settings(job.explicit_settings(group))
-        for group, part in checkpoint.parts(named).items()
-    }
-    return parts, checkpoint
+    given = {group: job.explicit_settings(group) for group in STORED_GROUPS}
+    return checkpoint.parts(named, given), checkpoint
+
+
+def with_side_settings(job: Job, parts: Mapping[str, Part], start: Checkpoint | None) -> Job:
+    """Apply what the files of a checkpoint's parts set in other groups, as naming them would."""
+    config = copy.deepcopy(job.config)
+    for part in parts.values() if start else ():
+        for group, settings in ({} if job.named(part.group) else part.side_settings()).items():
+            if group not in STORED_GROUPS:
+                config[group].merge_with(settings | job.explicit_settings(group))
+    return replace(job, config=config)
 
 
 def refuse_idle_network(job: Job, tracker: Part) -> None:
@@ -73,7 +82,7 @@ def open_videos(job: Job, geometry: PairGeometry | PatchGeometry, ranks: Ranks) 
     if isinstance(geometry, PairGeometry):
         augmentation = job.part("augment").split(*POSITIVE_SETTINGS)[0].build()
     elif "patches" in job.choices:
-        images = job.part("patches").build()
+        images = job.part("patches").build(cache_dir=job.config.cache_dir)
     videos, loader = read_videos(job)
     for count, kind, reason in (
         (videos.masked_frames, "frame", "without a usable box"),

@@ -3,7 +3,7 @@
 import csv
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ import yaml
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError
 from sotlab.datasets.folders import find_marked, visible
-from sotlab.evaluation.comparison import Entry, TrainingLog
+from sotlab.datasets.integrity import fingerprint
+from sotlab.evaluation.comparison import Entry, TrainingLog, frames_at_hand
 from sotlab.evaluation.exchange.formats import run_files
 from sotlab.evaluation.exchange.importing import import_results, repeated
 from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
@@ -77,7 +78,7 @@ def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> St
         config = yaml.safe_load((folder / "config.yaml").read_bytes())
         settings = settings_in_force({**config, "choices": record["choices"]})
         if (folder / BENCHMARK_FILE).exists():
-            benchmark = read_benchmark(folder)
+            benchmark = _with_own_frames(read_benchmark(folder), record)
         else:
             benchmark = reopen_benchmark(folder, metrics, settings, cache_dir, named)
         runs = _runs_in(folder, benchmark, metrics["protocol"])
@@ -111,6 +112,17 @@ def name_in(metrics: Mapping[str, Any]) -> str:
     return str(metrics.get("name", metrics["tracker"]))
 
 
+def _with_own_frames(benchmark: Benchmark, record: dict[str, Any]) -> Benchmark:
+    """Keep the frames only if they are the ones that were tracked.
+
+    A stranger's run could otherwise name any picture on this machine, and have it put on a page.
+    """
+    at_hand = all(frames_at_hand(target) for target in benchmark.targets if target.has_frames)
+    if at_hand and fingerprint(benchmark.targets) == record["fingerprints"]["benchmark"]:
+        return benchmark
+    return replace(benchmark, targets=[target.without_frames() for target in benchmark.targets])
+
+
 def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run]:
     runs = []
     for target in benchmark.targets:
@@ -128,7 +140,10 @@ def _experiment(record: dict[str, Any], settings: Settings) -> Settings:
     identity = record.get("identity") or recorded_identity(settings, record["fingerprints"])
     identity = anywhere(identity, record.get("swept", ()))
     # A draw of some videos follows the seed.
-    seeded = ("seed", "the training videos") if settings.get("data.max_videos") else ("seed",)
+    drawn = (
+        ("the training videos", "the training frames") if settings.get("data.max_videos") else ()
+    )
+    seeded = ("seed", *drawn)
     return {key: value for key, value in identity.items() if key not in seeded}
 
 

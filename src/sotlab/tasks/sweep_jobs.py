@@ -15,10 +15,9 @@ from sotlab.core.progress import console
 from sotlab.evaluation.metrics_file import METRICS_FILE, read_metrics
 from sotlab.tasks.identity import anywhere
 from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import sole_writer
 from sotlab.tasks.parts import Part, Settings
 from sotlab.tasks.record import full_config, read_record, record_start
-from sotlab.tasks.resume import check_folder
+from sotlab.tasks.resume import claim_folder
 from sotlab.tasks.stored_runs import find_runs, is_finished
 from sotlab.training.logbook import Logbook
 
@@ -31,8 +30,7 @@ def unless_done(
     job: Job, identity: Settings, parts: Iterable[Part], logbook: Logbook
 ) -> Iterator[bool]:
     """Locks the folder, and yields whether there is training to do. If not, it has the results."""
-    with sole_writer(job.folder):
-        began = check_folder(job, identity)
+    with claim_folder(job, identity) as began:
         if is_finished(job.folder):
             score = read_metrics(job.folder)["success_auc"]
             console.print(f"Finished before, with success AUC {score:.3f}: {job.folder}")

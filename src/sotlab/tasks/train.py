@@ -12,7 +12,7 @@ from sotlab.core.pairs import PairGeometry
 from sotlab.core.progress import console
 from sotlab.core.run_files import LAST
 from sotlab.core.tracker import Tracker
-from sotlab.datasets.integrity import fingerprint, refuse_benchmark_videos
+from sotlab.datasets.integrity import fingerprint, frames_digest, refuse_benchmark_videos
 from sotlab.tasks.assembly import tracker_of
 from sotlab.tasks.benchmarks import data_for_benchmark, open_benchmark
 from sotlab.tasks.checkpoints import Checkpoint, describe
@@ -26,7 +26,13 @@ from sotlab.tasks.positives import Positives
 from sotlab.tasks.publishing import report_run
 from sotlab.tasks.record import full_config, if_stopped, record_start
 from sotlab.tasks.resume import check_folder, earlier_identity, require_alike
-from sotlab.tasks.setup import build_module, choose_parts, make_logbook, open_videos
+from sotlab.tasks.setup import (
+    build_module,
+    choose_parts,
+    make_logbook,
+    open_videos,
+    with_side_settings,
+)
 from sotlab.tasks.sweep_jobs import unless_done
 from sotlab.training.benchmark_data import BenchmarkDataModule
 from sotlab.training.callbacks.batches import CountPairs, DrawBatch
@@ -37,10 +43,12 @@ from sotlab.training.callbacks.seeding import SeedEpochs
 from sotlab.training.history import History
 from sotlab.training.labelled_patches import ImagePatches, LabelledPatches
 from sotlab.training.pairs import PairDataset
-from sotlab.training.positives.vaes import CachedVae, code_digest
+from sotlab.training.positives.vaes import CachedVae
 from sotlab.training.scorer import Scorer
 from sotlab.training.trainers import fit
 from sotlab.training.vae_log import log_vaes
+
+_ENGINE = [one.__module__ for one in (open_videos, ScoreEpochs, SeedEpochs, fit)]
 
 
 def train(job: Job) -> None:
@@ -73,6 +81,7 @@ class _Training:
             self.parts["tracker"].needs("network"),
             f"tracker={self.parts['tracker'].name} has nothing to train. Add task=evaluate.",
         )
+        job = self.job = with_side_settings(job, self.parts, start)
         self.module = build_module(job, self.parts, start)
         self.runtime.tune_for_training(self.module.network)
         tracking = self.runtime.precision(self.module.network, hardware.device)
@@ -97,22 +106,22 @@ class _Training:
         )
         self.held_out = scorer(BenchmarkDataModule(self.data.held_out))
         self.benchmark = configure("benchmark", scorer, timing, data=benchmark_data)
-        self.fingerprints = {
-            "train": fingerprint(self.data.tracks),
-            "val": fingerprint(self.data.held_out.targets),
-            "benchmark": fingerprint(benchmark_data.benchmark.targets),
-            "checkpoint": start and start.sha256,
-        }
+        self.fingerprints = {"checkpoint": start and start.sha256}
+        for name, videos in (
+            ("train", self.data.tracks),
+            ("val", self.data.held_out.targets),
+            ("benchmark", benchmark_data.benchmark.targets),
+        ):
+            self.fingerprints[name] = fingerprint(videos)
+            self.fingerprints[f"{name}_frames"] = frames_digest(videos, job.config.cache_dir)
         if isinstance(draws, ImagePatches):
             self.fingerprints["images"] = draws.source.fingerprint
         self.config = full_config(job, self.parts.values())
         in_use = [
             *self.parts.values(),
-            *(job.part(one) for one in RECIPE_GROUPS if one in job.choices),
+            *(job.part(one) for one in (*RECIPE_GROUPS, "runtime") if one in job.choices),
         ]
-        self.identity = identity_of(self.config, in_use, self.fingerprints)
-        if self.positives and self.positives.ratio:
-            self.identity["the code of the hard positives"] = code_digest()
+        self.identity = identity_of(self.config, in_use, self.fingerprints, _ENGINE)
         require_alike(self.ranks.gather(self.identity))
 
     def prepare(self) -> None:

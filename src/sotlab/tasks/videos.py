@@ -1,5 +1,7 @@
 """Opens the training videos that a job names, without PyTorch."""
 
+from dataclasses import replace
+
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.findings import STRICT, Findings
 from sotlab.tasks.job import Job
@@ -23,4 +25,6 @@ _LOADER_SETTINGS = (
 def read_videos(job: Job, findings: Findings = STRICT) -> tuple[TrainingVideos, Settings]:
     """The videos, and the settings of the loader that draws from them."""
     reader, loader = job.part("data").split(*_LOADER_SETTINGS)
-    return reader.build(cache_dir=job.config.cache_dir, findings=findings), loader
+    videos: TrainingVideos = reader.build(cache_dir=job.config.cache_dir, findings=findings)
+    train, val = ([one.in_unit_steps() for one in split] for split in (videos.train, videos.val))
+    return replace(videos, train=train, val=val), loader

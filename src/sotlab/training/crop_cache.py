@@ -12,18 +12,16 @@ import numpy as np
 
 from sotlab.core.boxes import box_around
 from sotlab.core.cache import ensure_folder
+from sotlab.core.code_digests import code_digest
 from sotlab.core.crops import crop
-from sotlab.core.digests import text_digest
+from sotlab.core.digests import files_digest, text_digest
 from sotlab.core.errors import FrameError, counted, require
 from sotlab.core.files import read_arrays, write_arrays
 from sotlab.core.frames import decode_image, encode_image
 from sotlab.core.progress import console, progress
 from sotlab.core.sequence import Sequence
-from sotlab.datasets.integrity import fingerprint
 from sotlab.training.augmentation import Augmentation
 from sotlab.training.shots import FrameShots, Shot
-
-FORMAT_VERSION = 1
 
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 95)
 _TRIAL_CROPS = 50
@@ -42,9 +40,9 @@ class CropCache:
             max(self.geometry.search_size, self.geometry.exemplar_crop), augmentation
         )
         self.root = Path(cache_dir).expanduser() / "crops"
-        settings = repr((FORMAT_VERSION, self.geometry, self.side, frames.reduce))
+        settings = repr((code_digest(__name__), self.geometry, self.side, frames.reduce))
         self.folders = {
-            track: self.root / text_digest([settings, fingerprint([track])])[:20]
+            track: self.root / text_digest([settings, _content(track, cache_dir)])[:20]
             for track in progress("Looking for packed crops", tracks, unit="track")
         }
         if missing := [track for track, folder in self.folders.items() if not folder.exists()]:
@@ -56,7 +54,7 @@ class CropCache:
         start, end = self.starts[track][index : index + 2].tolist()
         # A frame that could not be read when packing may have been restored since.
         encoded = self._encoded(track, index) if start == end else self._stored(track, start, end)
-        image = decode_image(np.frombuffer(encoded, np.uint8), self.folders[track] / "crops.bin")
+        image = decode_image(encoded, self.folders[track] / "crops.bin")
         box = track.boxes[index]
         size = box[2:] / self.geometry.window(box, 1).size
         return Shot(image, box_around(np.full(2, self.side / 2), size))
@@ -122,6 +120,10 @@ class CropCache:
             f"{folder} is damaged. Delete it, and it will be packed again.",
         )
         return starts
+
+
+def _content(track: Sequence, cache_dir: str) -> str:
+    return track.boxes.tobytes().hex() + files_digest(track.folder, track.files, cache_dir)
 
 
 def _side_needed(crop_side: int, augmentation: Augmentation) -> int:

@@ -1,12 +1,19 @@
 """Which videos a run learns from, and the runs on held-out ones that choose best.ckpt."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, InstanceOf, PositiveInt
 
 from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
+from sotlab.core.findings import STRICT
 from sotlab.core.sequence import Sequence
+from sotlab.core.settings import checked
+from sotlab.datasets.integrity import require_later_box
 from sotlab.datasets.selection import Targets, select_targets
+
+ClipLength = Annotated[int, Field(ge=2)]
 
 
 def draw_videos(tracks: list[Sequence], count: int | None, seed: int) -> list[Sequence]:
@@ -24,6 +31,7 @@ def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: i
     clips = []
     for track in tracks:
         stretch = track.longest_stretch()[:max_frames]
+        require_later_box(stretch, STRICT)
         for direction, way in (("+", stretch), ("-", stretch[::-1])):
             for first in sorted({start * (len(way) - 1) // starts for start in range(starts)}):
                 name = f"{track.name}@{way.frame_numbers[first]}{direction}"
@@ -31,8 +39,12 @@ def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: i
     return Benchmark("val", "held-out training videos", clips, Rules.PLAIN)
 
 
+@checked
 def tuning_benchmark(
-    videos: TrainingVideos, max_videos: int | None, max_frames: int | None, targets: Targets = None
+    videos: InstanceOf[TrainingVideos],
+    max_videos: PositiveInt | None,
+    max_frames: ClipLength | None,
+    targets: Targets = None,
 ) -> Benchmark:
     """benchmark=held_out: one target a track, since intervals take targets to be independent."""
     clips = {

@@ -3,12 +3,12 @@
 from collections import Counter
 from functools import partial
 from signal import Signals
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import torch
 from lightning.pytorch import LightningDataModule
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch.utils.data import DataLoader
 
 from sotlab.core.datasets import TrainingVideos
@@ -24,7 +24,7 @@ from sotlab.training.batching import EpochKeys
 from sotlab.training.crop_cache import CropCache
 from sotlab.training.draws import Draw, Draws, Target
 from sotlab.training.frame_cache import FrameCache
-from sotlab.training.held_out import draw_videos, held_out_benchmark
+from sotlab.training.held_out import ClipLength, draw_videos, held_out_benchmark
 from sotlab.training.labelled_patches import ImagePatches, VideoPatches
 from sotlab.training.pairs import PairDataset
 from sotlab.training.shots import FrameShots
@@ -43,13 +43,13 @@ class VideoDataModule(LightningDataModule):
         augmentation: Augmentation | None,
         seed: Seed,
         pairs_per_epoch: PositiveInt,
-        batch_size: PositiveInt,
+        batch_size: Annotated[int, Field(ge=1, le=65_536)],
         max_frame_gap: NonNegativeInt,
         max_videos: PositiveInt | None,
         max_val_videos: PositiveInt | None,
-        max_val_frames: PositiveInt | None,
-        val_starts: PositiveInt,
-        workers: NonNegativeInt,
+        max_val_frames: ClipLength | None,
+        val_starts: Annotated[int, Field(ge=1, le=1000)],
+        workers: Annotated[int, Field(ge=0, le=512)],
         cache_mb: NonNegativeInt,
         reduced_decoding: bool = False,
         crop_cache: bool = False,

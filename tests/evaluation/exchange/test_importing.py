@@ -110,3 +110,27 @@ def test_the_export_has_the_got10k_packages_names_and_lengths(results, benchmark
     lengths = {name: len(boxes) for name, boxes in files.items()}
     assert lengths == {"Jogging.2.txt": 307, "Human4.txt": 667, "Tiger1.txt": 354}
     assert files["Tiger1.txt"][[0, -3, -2, -1]].tolist() == [BOX, BOX, FAR, FAR]
+
+
+ROWS = [[100, 100, 40, 40], [102, 100, 40, 40], [104, 100, 40, 40]]
+
+
+@pytest.mark.parametrize("first", [[100, 100, 140, 140], [120, 120, 40, 40]])
+def test_a_first_row_in_another_form_does_not_matter(results, benchmark, first):
+    write_rows(results / "A.txt", [first, *ROWS[1:]])
+    assert import_results(results, benchmark(ROWS), "ope").scores()["success_auc"] == 20 / 21
+
+
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        ([[102, 100, 142, 140], [105, 101, 144, 140]], "x1, y1, x2, y2"),
+        ([[122, 120, 40, 40], [125, 121, 40, 40]], "centre x"),
+        ([[0.1, 0.1, 0.04, 0.04]] * 2, "fractions of the frame"),
+    ],
+)
+@pytest.mark.parametrize(("file", "write"), [("A.txt", write_rows), ("A.mat", write_mat)])
+def test_the_later_rows_tell_the_form(results, benchmark, later, message, file, write):
+    write(results / file, [ROWS[0], *later])
+    with pytest.raises(SotlabError, match=message):
+        rate(results, benchmark(ROWS))

@@ -1,3 +1,4 @@
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -10,10 +11,10 @@ from sotlab.datasets.otb_table import members
 from sotlab.evaluation.exchange.matching import match_results
 
 
-def match(folder, targets, files, tracker=None):
+def match(folder, targets, files, tracker=None, unread=()):
     for file in files:
         (folder / file).touch()
-    benchmark = Benchmark("b", "B", [SimpleNamespace(name=name) for name in targets])
+    benchmark = Benchmark("b", "B", [SimpleNamespace(name=name) for name in targets], unread=unread)
     return [path.name for path in match_results(folder, benchmark, tracker).values()]
 
 
@@ -59,3 +60,27 @@ def test_a_tracker_never_gets_a_rivals_boxes(tmp_path):
 def test_no_target_is_guessed_or_dropped(tmp_path, files, message):
     with pytest.raises(SotlabError, match=message):
         match(tmp_path, "ab", files)
+
+
+@pytest.mark.parametrize("targets", [["car11", "car1_1"], ["car1", "car_1"], ["Car", "car"]])
+@pytest.mark.parametrize("pattern", ["{}.txt", "{}_T.txt", "T_{}.txt"])
+def test_targets_with_like_names_keep_their_own_results(tmp_path, targets, pattern):
+    files = list(map(pattern.format, targets))
+    assert match(tmp_path, targets, files) == files
+
+
+@pytest.mark.parametrize(
+    ("target", "other"),
+    [("car11", "car1_1"), ("car1_1", "car11"), ("car1", "car1_s"), ("car1", "car_1")],
+)
+def test_a_target_never_gets_anothers_result(tmp_path, target, other):
+    with pytest.raises(SotlabError, match=f"no result for {target},") as error:
+        match(tmp_path, [target], [f"{other}.txt"], unread=(other,))
+    assert "rename" not in str(error.value)
+
+
+@pytest.mark.parametrize("file", ["Jogging(2).txt", "Joging-2.txt", "Jogging (2)_KCF.mat"])
+@pytest.mark.parametrize("others", [[], ["Deer"]])
+def test_a_near_miss_is_named(tmp_path, file, others):
+    with pytest.raises(SotlabError, match=re.escape(f"If {file} is the result for Jogging-2")):
+        match(tmp_path, [*others, "Jogging-2"], [file, "Deer.txt"])

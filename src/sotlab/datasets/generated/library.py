@@ -6,18 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import numpy as np
 from pydantic import Field
 
 from sotlab.core.cache import ensure_folder
+from sotlab.core.code_digests import code_digest
 from sotlab.core.datasets import Benchmark, TrainingVideos
-from sotlab.core.digests import source_digest, text_digest
+from sotlab.core.digests import text_digest
 from sotlab.core.progress import progress
 from sotlab.core.settings import Seed, checked
 from sotlab.datasets.generated.layouts import write_otb_video, write_vid_video
 from sotlab.datasets.generated.scene import TARGET, Scene, Shot
-from sotlab.datasets.otb import read_otb_layout
+from sotlab.datasets.otb import read_otb
 from sotlab.datasets.selection import Targets
 from sotlab.datasets.vid import read_vid
 
@@ -64,7 +64,7 @@ def generated_benchmark(
         write_otb_video(root, f"Scene{index + 1:02d}", _film((seed, _BENCHMARK, index), frames))
 
     root = _cached(cache_dir, "benchmark", (seed, videos, frames), write, videos)
-    sequences = read_otb_layout(root, targets)
+    sequences = read_otb(root, targets).targets
     return Benchmark("generated", f"generated videos ({len(sequences)})", sequences)
 
 
@@ -87,7 +87,7 @@ def _cached(
     videos: int,
 ) -> Path:
     """The folder for these settings and this generator."""
-    digest = text_digest([repr(settings), cv2.__version__, np.__version__, source_digest(__file__)])
+    digest = text_digest([repr(settings), code_digest(__name__)])
     root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest[:12]}"
 
     def fill(draft: Path) -> None:

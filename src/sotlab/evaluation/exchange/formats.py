@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.io import loadmat
 
-from sotlab.core.box_files import read_boxes
+from sotlab.core.box_files import read_boxes, refuse_fractions
 from sotlab.core.boxes import Floats, shifted
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import refuse_huge_file
@@ -22,12 +22,12 @@ class StoredBoxes(NamedTuple):
     fps: float | None = None
 
 
-def read_runs(path: Path, origin: int) -> list[StoredBoxes]:
-    if path.is_dir():
-        return [StoredBoxes(str(file), read_boxes(file, origin)) for file in run_files(path)]
-    if path.suffix.lower() == ".mat":
+def read_runs(path: Path, origin: int, frames: int | None = None) -> list[StoredBoxes]:
+    """`frames` is the length of the target's video."""
+    if path.suffix.lower() == ".mat" and not path.is_dir():
         return _read_mat(path, origin)
-    return [StoredBoxes(str(path), read_boxes(path, origin))]
+    files = run_files(path) if path.is_dir() else [path]
+    return [StoredBoxes(str(file), read_boxes(file, origin, frames=frames)) for file in files]
 
 
 def run_files(folder: Path) -> list[Path]:
@@ -76,6 +76,7 @@ def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredBoxes:
     )
     # The toolkit takes a complex box for a failed one.
     boxes = np.where(values.imag.any(axis=1, keepdims=True), np.nan, values.real.astype(float))
+    refuse_fractions(boxes, source)
     fps = run.get("fps")
     known = isinstance(fps, int | float) and 0 < fps < np.inf
     return StoredBoxes(source, shifted(boxes, -origin), fps if known else None)

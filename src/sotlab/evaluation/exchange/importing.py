@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sotlab.core.boxes import Floats, centres, has_area, shifted
+from sotlab.core.boxes import has_area
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
+from sotlab.evaluation.exchange.box_forms import in_usual_form
 from sotlab.evaluation.exchange.formats import StoredBoxes, read_runs
 from sotlab.evaluation.exchange.matching import match_results
 from sotlab.evaluation.protocols import SRE_RUNS, TRE_RUNS, Protocol, Run, runs_of
@@ -63,7 +64,7 @@ def fit_target(
         bool(has_area(target.boxes[0])),
         f"{target.name} has no true box in its first frame, where trackers start. Add it.",
     )
-    stored, runs = read_runs(path, origin), runs_of(target, protocol, rules)
+    stored, runs = read_runs(path, origin, len(target)), runs_of(target, protocol, rules)
     if protocol == "tre":
         # Each run goes on to the end, so its length tells where it started.
         stored.sort(key=lambda one: -len(one.boxes))
@@ -95,21 +96,5 @@ def _fit_run(stored: StoredBoxes, run: Run, rules: Rules) -> Trajectory:
         f"{stored.source} has {len(boxes)} rows, and this run of {name} has {len(truth)} frames. "
         "Restore the whole result, or leave the target out with benchmark.targets.",
     )
-    if form := _other_form(shifted(boxes[0], rules.origin), shifted(truth[0], rules.origin)):
-        raise SotlabError(
-            f"{stored.source} starts with the true box as {form}. Convert it to x, y, w, h."
-        )
+    boxes = in_usual_form(boxes, truth, rules.origin, stored.source)
     return Trajectory(run, boxes, np.full(len(boxes), 1 / stored.fps) if stored.fps else None)
-
-
-def _other_form(first: Floats, truth: Floats) -> str | None:
-    forms = {
-        "x1, y1, x2, y2": np.append(truth[:2], truth[:2] + truth[2:]),
-        "centre x, centre y, w, h": np.append(centres(truth), truth[2:]),
-    }
-    for form, numbers in forms.items():
-        # A small box, or one near the corner, is too alike in both to tell from one of SRE's.
-        distinct = (np.abs(numbers - truth) > 2 + np.tile(truth[2:], 2) / 4).any()
-        if distinct and np.abs(first - numbers).max() <= 1:
-            return form
-    return None

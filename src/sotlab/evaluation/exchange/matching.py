@@ -2,33 +2,46 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, listing, require
-from sotlab.core.spelling import name_key, words
+from sotlab.core.spelling import SEPARATORS, Names, name_key, words
 
 TEXT_SUFFIXES = (".txt", ".csv")
 
 # What toolkits write beside the boxes, as the last word of a file's name.
 _SIDE_FILES = {"time", "times", "fps", "speed", "confidence", "score", "scores"}
+_NAMED_MISSES = 8
 
 ByTarget = dict[str, list[Path]]
 
 
+class _Entry(NamedTuple):
+    target: str
+    tracker: str
+    """Either is "" if the file's name does not mention it."""
+    path: Path
+
+
 def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> dict[str, Path]:
-    """A file or a folder of runs for every target. `tracker` picks among several trackers."""
+    """Find a file or a folder of runs for every target. `tracker` picks among several trackers."""
     names = [target.name for target in benchmark.targets]
-    by_tracker = _sort_entries(folder, names)
+    entries = list(_entries(folder, [*names, *benchmark.unread]))
+    wanted = set(names)
+    by_tracker = _by_tracker(entry for entry in entries if entry.target in wanted)
     if not by_tracker:
         raise SotlabError(
-            f"{folder} has no result for any target of {benchmark.label}, such as {names[0]}.txt "
-            f"or {names[0]}_Tracker.mat. Name one tracker's folder, and its benchmark= and "
+            f"{folder} has no result for any target of {benchmark.label}. There is no result for "
+            f"{names[0]}, such as {names[0]}.txt or {names[0]}_Tracker.mat."
+            f"{_near_misses(names, entries)} Name one tracker's folder, and its benchmark= and "
             "benchmark.root=."
         )
     # Also where only other targets' files mention it, so that it never gets a rival's boxes.
-    if tracker and any(_mentions(Path(entry).stem, tracker) for entry in os.listdir(folder)):
+    if tracker and any(_mentions(entry.path.stem, tracker) for entry in entries):
         found = by_tracker[name_key(tracker)]
     else:
         found = _only_tracker(by_tracker, names, folder)
@@ -37,16 +50,18 @@ def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> di
         present = ",".join(name for name in names if name in found)
         raise SotlabError(
             f"{folder} has no result for {len(missing)} of the {len(names)} targets: "
-            f"{listing(missing)}. No target is dropped unasked, since that would flatter a tracker "
-            f"that crashed. Add the results, or score the rest with 'benchmark.targets=[{present}]'"
+            f"{listing(missing)}.{_near_misses(missing, entries)} No target is dropped unasked, "
+            "since that would flatter a tracker that crashed. Add the results, or score the rest "
+            f"with 'benchmark.targets=[{present}]'"
         )
     return paths
 
 
 def trackers_in(folder: Path, names: list[str]) -> dict[str, ByTarget]:
-    """Whatever results there are for these targets, by tracker as the files spell it."""
-    spellings = {name_key(tracker): tracker for tracker, _, _ in _entries(folder, names)}
-    return {spellings[key]: dict(found) for key, found in _sort_entries(folder, names).items()}
+    """Collect whatever results there are for these targets, by tracker as the files spell it."""
+    entries = [entry for entry in _entries(folder, names) if entry.target]
+    spellings = {name_key(entry.tracker): entry.tracker for entry in entries}
+    return {spellings[key]: dict(found) for key, found in _by_tracker(entries).items()}
 
 
 def only_result(target: str, paths: list[Path]) -> Path:
@@ -58,37 +73,54 @@ def is_side_file(stem: str) -> bool:
     return any(word.casefold() in _SIDE_FILES for word in words(stem)[-1:])
 
 
-def _sort_entries(folder: Path, names: list[str]) -> dict[str, ByTarget]:
-    """By the tracker that the entries' names mention, which is "" for none."""
+def _by_tracker(entries: Iterable[_Entry]) -> dict[str, ByTarget]:
     by_tracker: dict[str, ByTarget] = defaultdict(lambda: defaultdict(list))
-    for tracker, name, path in _entries(folder, names):
-        by_tracker[name_key(tracker)][name].append(path)
+    for target, tracker, path in entries:
+        by_tracker[name_key(tracker)][target].append(path)
     return by_tracker
 
 
-def _entries(folder: Path, names: list[str]) -> Iterator[tuple[str, str, Path]]:
-    """Each result's tracker, target and path."""
-    by_key = {name_key(name): name for name in names}
+def _entries(folder: Path, names: list[str]) -> Iterator[_Entry]:
+    known = Names(names)
     for entry in sorted(os.listdir(folder)):
         path = folder / entry
         is_file = path.suffix.lower() in (*TEXT_SUFFIXES, ".mat")
-        if entry.startswith(".") or not (is_file or path.is_dir()):
-            continue
-        stem = path.stem if is_file else entry
-        name, tracker = (stem, "") if stem in names else _split(stem, by_key)
-        if name and not is_side_file(tracker):
-            yield tracker, name, path
+        if not entry.startswith(".") and (is_file or path.is_dir()):
+            target, tracker = _split(path.stem if is_file else entry, known)
+            if not is_side_file(tracker):
+                yield _Entry(target, tracker, path)
 
 
-def _split(stem: str, by_key: dict[str, str]) -> tuple[str | None, str]:
-    """The longest target's name at either end, and the rest."""
-    parts = words(stem)
-    for size in range(len(parts), 0, -1):
-        for target, rest in ((parts[:size], parts[size:]), (parts[-size:], parts[:-size])):
-            # Skating2-1 is no result for a target Skating2 by a tracker called 1.
-            if (name := by_key.get(name_key("-".join(target)))) and not "".join(rest[:1]).isdigit():
-                return name, "-".join(rest)
-    return None, ""
+def _split(stem: str, known: Names) -> tuple[str, str]:
+    """Split off the longest target's name at either end. It is "" if there is none."""
+    gaps = list(SEPARATORS.finditer(stem))
+    splits = [(stem, "")]
+    for last, first in zip(reversed(gaps), gaps, strict=True):
+        splits.append((stem[: last.start()], stem[last.end() :]))
+        splits.append((stem[first.end() :], stem[: first.start()]))
+    for spelling, rest in splits:
+        # Skating2-1 is no result for a target Skating2 by a tracker called 1.
+        if (target := known.find(spelling)) and not "".join(words(rest)[:1]).isdigit():
+            return target, "-".join(words(rest))
+    return "", ""
+
+
+def _near_misses(missing: list[str], entries: list[_Entry]) -> str:
+    """Name the files that belong to no target, but look as if they were meant for one."""
+    strays = {_squeezed(entry.path.stem): entry.path.name for entry in entries if not entry.target}
+    sentences = []
+    for name in missing[:_NAMED_MISSES]:
+        key = _squeezed(name)
+        close = [one for one in strays if key in one] or get_close_matches(key, strays, cutoff=0.8)
+        if close:
+            sentences.append(
+                f" If {strays[min(close, key=len)]} is the result for {name}, rename it."
+            )
+    return "".join(sentences)
+
+
+def _squeezed(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _mentions(stem: str, tracker: str) -> bool:

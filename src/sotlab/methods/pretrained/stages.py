@@ -74,7 +74,8 @@ def _with_weights(model: str, indices: list[int], file: Path) -> nn.Module:
     create = partial(timm.create_model, model, pretrained=True, pretrained_cfg_overlay=source)
     try:
         # Only the whole model is loaded strictly, and so refuses another model's file.
-        create()
+        if not all(weights.isfinite().all() for weights in create().state_dict().values()):
+            raise ValueError("It holds NaN or infinity.")
         return create(features_only=True, out_indices=indices)
     except Exception as error:  # Of safetensors for a bad file, or of PyTorch for another's.
         raise SotlabError(

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from sotlab.core.boxes import Floats
+from sotlab.core.errors import require
 
 # Maps that vary less than this, relative to their level, hold only rounding noise.
 _FLAT = 1e-5
@@ -56,6 +57,11 @@ class PeakFinder:
         positions = torch.lerp(shares, self.window.flatten(), self.window_weight).max(dim=1).indices
         prominences = chosen.gather(1, positions[:, None])[:, 0] - chosen.mean(dim=1)
 
+        require(
+            bool(prominences.isfinite().all()),
+            "The network's scores are NaN or infinite. Its training diverged, or its weights are "
+            "damaged. Lower optimizer.lr, or name another checkpoint.",
+        )
         rows, columns = np.divmod(positions.numpy(force=True), self.side)
         offsets = (np.column_stack([columns, rows]) - (self.side - 1) / 2) / self.upsampling
         offsets[flat.numpy(force=True)] = 0

@@ -1,7 +1,7 @@
 """Turns contenders into ordinary train and evaluate jobs, each with the settings that fit it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -114,7 +114,7 @@ class Planner:
             f"output_dir={quoted(self.job.folder / RUNS / key / protocol)}",
             "report.enabled=false",
         ]
-        return Job.of_command(last_of_each(overrides))
+        return replace(Job.of_command(last_of_each(overrides)), parent=self.job.folder)
 
     def _asked(self, *groups: str) -> list[str]:
         return within(self.job.overrides, *groups)

@@ -10,7 +10,7 @@ from pydantic.dataclasses import dataclass
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import read_json, write_json
 from sotlab.evaluation.protocols import Protocol
-from sotlab.tasks.output_folder import refuse_used_folder
+from sotlab.tasks.output_folder import first_result, refuse_used_folder
 
 FORMAT_VERSION = 1
 
@@ -30,7 +30,7 @@ class Scope:
         """Only the same paper may go on in a folder. Each of its jobs guards its own results."""
         path = folder / _FILE
         stored = read_json(path, FORMAT_VERSION) if path.exists() else {}
-        if stored.get("paper") != self.paper:
+        if stored.get("paper") != self.paper or not first_result(folder):
             refuse_used_folder(folder)
             return self
         try:

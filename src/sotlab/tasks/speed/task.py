@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from sotlab.core.errors import require
 from sotlab.core.files import write_json
@@ -37,10 +37,10 @@ class Plan(BaseModel):
     """conf/task/speed.yaml explains it."""
 
     model_config = ConfigDict(extra="forbid")
-    rounds: PositiveInt
+    rounds: int = Field(ge=1, le=1000)
     targets: PositiveInt
     frames: PositiveInt
-    steps: PositiveInt
+    steps: int = Field(ge=1, le=100_000)
     others: dict[str, list[str] | None]
 
 

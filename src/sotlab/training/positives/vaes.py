@@ -4,21 +4,20 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
 from lightning.pytorch.utilities.seed import isolate_rng
 
-from sotlab.core import crops
 from sotlab.core.cache import ensure_folder
-from sotlab.core.digests import file_digest, source_digest, text_digest
+from sotlab.core.code_digests import code_digest
+from sotlab.core.digests import file_digest, text_digest
 from sotlab.core.errors import require
 from sotlab.core.files import read_arrays, read_json, write_arrays, write_json
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
-from sotlab.methods.vae import network
 from sotlab.methods.vae.sampling import generate, with_mean_colours
 from sotlab.training.positives.fitting import PICTURED, evenly, fit_vae, load_vae, rms_difference
 from sotlab.training.positives.patches import Read, cut_patches, thinned
@@ -33,11 +32,13 @@ _PICTURED_SAMPLES = 5
 class CachedVae:
     """One video's VAE, or the one that all share."""
 
-    def __init__(self, tracks: list[Sequence], recipe: VaeRecipe, cache_dir: str) -> None:
+    def __init__(
+        self, tracks: list[Sequence], recipe: VaeRecipe, cache_dir: str, code: str
+    ) -> None:
         self.tracks, self.recipe = tracks, recipe
         self.name = "shared" if recipe.shared else tracks[0].name.partition("#")[0]
         self._thinned = [thinned(track, recipe.max_frames) for track in tracks]
-        key = text_digest([repr(recipe.training), code_digest(), *self._content()])
+        key = text_digest([repr(recipe.training), code, *self._content()])
         self.folder = Path(cache_dir).expanduser() / "vae" / key[:20]
         self.samples_folder = self.folder / f"samples-{text_digest([repr(recipe.sampling)])[:12]}"
 
@@ -121,7 +122,8 @@ def prepare_vaes(
     for track in tracks:
         videos[None if recipe.shared else track.folder].append(track)
     groups = progress("Looking for VAEs", videos.values(), unit="video")
-    vaes = [CachedVae(group, recipe, cache_dir) for group in groups]
+    code = code_digest(__name__)
+    vaes = [CachedVae(group, recipe, cache_dir, code) for group in groups]
     # Parallel jobs first share out the work, and only then wait for each other.
     for wait in (False, True):
         if missing := [vae for vae in vaes if not vae.samples_folder.exists()]:
@@ -133,10 +135,3 @@ def prepare_vaes(
 def samples_of(vaes: list[CachedVae]) -> StoredSamples:
     shelves = {track: shelf for vae in vaes for track, shelf in vae.shelves().items()}
     return StoredSamples(shelves, vaes[0].recipe.samples)
-
-
-@cache
-def code_digest() -> str:
-    """Of all that makes and pastes hard positives."""
-    sources = map(source_digest, (network.__file__, __file__))
-    return text_digest([*sources, file_digest(Path(crops.__file__))])
