@@ -11,10 +11,10 @@ import numpy as np
 from torch import nn
 
 import sotlab
-from sotlab.core import layers
 from sotlab.core.boxes import centre_errors
 from sotlab.datasets.otb import read_otb
 from sotlab.evaluation.scores import score_run
+from sotlab.runtime import layers
 
 
 def simulating_bfloat16(checkpoint):

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 from sotlab.cli import main
-from sotlab.methods.module import TrackingModule
+from sotlab.training.module import TrackingModule
 
 SHORT = ["experiment=siamfc_cpu", "data.pairs_per_epoch=64", "data.val_videos=1"]
 SHORT += [

@@ -15,16 +15,17 @@ import cv2
 import numpy as np
 import torch
 
+from sotlab.backbones.alexnet import AlexNet
+from sotlab.config.job import Job
+from sotlab.config.trackers import TrackerFactory
 from sotlab.core.frame_files import frame_files
-from sotlab.core.machine import CPU
-from sotlab.core.pairs import PairGeometry
 from sotlab.core.sequence import Sequence
+from sotlab.data.pair_geometry import PairGeometry
+from sotlab.data.pairs import PairSampler
+from sotlab.data.training_data import TrainingData
 from sotlab.datasets.otb import read_otb
-from sotlab.methods.siamfc.backbones import AlexNet
 from sotlab.methods.siamfc.network import SiamFC
-from sotlab.tasks.assembly import tracker_of
-from sotlab.tasks.parts import Part
-from sotlab.training.pairs import PairDataset
+from sotlab.runtime.machine import CPU
 
 PEER, OTB, FRAMES = sys.argv[1:]
 sys.path.append(PEER)
@@ -49,8 +50,8 @@ def tracking(path):
 
         tracker = TrackerSiamFC()
     else:
-        part, runtime = Part.built_in("tracker", "siamfc"), Part.built_in("runtime", path).build()
-        tracker = tracker_of(part, SiamFC(AlexNet()), runtime, CPU).tracker
+        job = Job.of_command(["experiment=siamfc_original", f"runtime={path}"])
+        tracker = TrackerFactory(job, CPU)(SiamFC(AlexNet())).tracker
     tracker.init(frames[0], target.boxes[0])
     return milliseconds(lambda at: tracker.update(frames[at + 1]), 20)
 
@@ -78,10 +79,12 @@ def loading(path):
         files = [str(Path(FRAMES, name)) for name in names]
         pairs = Pair([(files, track.boxes) for track in tracks], SiamFCTransforms())
         return milliseconds(lambda at: pairs[at], 40)
-    Part.built_in("runtime", path).build()
-    geometry, augmentation = PairGeometry(127, 239, 0.5), Part.built_in("augment", "siamfc").build()
-    pairs = PairDataset(tracks, geometry, augmentation, 100, 0, reduced_decoding=path == "tuned")
-    return milliseconds(lambda at: pairs.sample(0, at), 200)
+    job = Job.of_command(["experiment=siamfc_original", f"runtime={path}"])
+    job.build("runtime")
+    settings = job.config["data"] | {"reduced_decoding": path == "tuned"}
+    data = TrainingData(tracks, 0, settings.get, job.config["cache_dir"])
+    pairs = PairSampler(data, PairGeometry(127, 239), job.build("augment"))
+    return milliseconds(lambda at: pairs.at(0, at), 200)
 
 
 def alone(timing, path):

@@ -15,7 +15,10 @@ defaults:
   - tracker: siamfc
   - trainer: default
   - runtime: tuned
-  - experiment: demo
+  - callbacks: null
+  - logger: null
+  - method: null
+  - experiment: demo # Unless the command names a method.
   - sweep: null
   - paper: null
   - override hydra/job_logging: none
@@ -40,10 +43,12 @@ data:
   reduced_decoding: true # Of a JPEG whose target is so large that its crops would shrink it anyway.
   crop_cache: false # Packs each frame's crop into cache_dir once. See docs/speed.md.
 
-augment:
-  ratio: 0 # Generated positives to each real one. At 0 no VAE is trained.
-  positives: vae # Or blur: the control, which pastes back the real target, blurred.
-  control_blur: 1.5 # Its sigma in the 64x64 patch, which leaves edges as soft as vae=small's.
+optimizer:
+  backbone_lr: null # A rate of its own for the backbone, or for a timm model's pretrained layers.
+
+# Added to sotlab's own, by name: +callbacks.stop._target_=... or callbacks=early_stopping.
+callbacks: {}
+logger: {}
 
 benchmark:
   protocol: ope # Or tre, with 20 starts in time, or sre, with 12 first boxes.
@@ -54,7 +59,7 @@ report:
   max_targets: 100 # Followed frame by frame, the hardest first. The tables have all.
 
 sweep:
-  baseline: null # The arm that the others are held against, as loss=triplet. By default the first.
+  baseline: null # The arm that the others are compared with, as loss=triplet. By default the first.
   reuse: [] # Folders of earlier runs or sweeps. A job takes the results of the same experiment.
 
 wandb:
@@ -84,6 +89,7 @@ hydra:
 
         sotlab                                    the demo, on generated videos
         sotlab experiment=siamfc_cpu data=vid data.root=DIR benchmark=otb benchmark.root=DIR
+        sotlab method=cfnet data=vid data.root=DIR
         sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
         sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
         sotlab task=report runs=[DIR,DIR]

@@ -1,6 +1,7 @@
-"""A loss, a backbone and a tracker that live outside sotlab. See docs/extending.md."""
+"""Parts for SiamFC that live outside sotlab. See docs/extending.md."""
 
 import numpy as np
+from lightning.pytorch import Callback
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
@@ -46,3 +47,17 @@ class SmoothedTracker(sotlab.Tracker):
         box, confidence = self.siamfc.update(image)
         self.box = self.smoothing * self.box + (1 - self.smoothing) * box
         return sotlab.Estimate(self.box.copy(), confidence)
+
+
+def occlude(crop: np.ndarray, rng: np.random.Generator, side: int) -> np.ndarray:
+    """Paint a grey square over a random part of a crop."""
+    x, y = rng.integers(len(crop) - side, size=2)
+    crop = crop.copy()
+    crop[y : y + side, x : x + side] = 128
+    return crop
+
+
+class WeightNorm(Callback):
+    def on_train_epoch_end(self, trainer, module: sotlab.TrackingModule) -> None:
+        norm = nn.utils.get_total_norm(module.network.parameters())
+        module.log("train/weight_norm", norm)

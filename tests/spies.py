@@ -6,11 +6,14 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import torch
+from lightning.pytorch import Callback
 from torch import nn
 
-from sotlab.methods.siamfc.backbones import Slim
+from sotlab.backbones.alexnet import Slim
 from sotlab.methods.siamfc.module import SiamFCModule
+from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.tracker import SiamFCTracker
 
 DROPOUT = "backbone._target_=tests.spies.SlimWithDropout"
@@ -82,3 +85,57 @@ class OpenTracker(SiamFCTracker):
     def __init__(self, network, **settings):
         super().__init__(network)
         self.settings = settings
+
+
+class Head(nn.Module):
+    def __init__(self, temperature=1.0):
+        super().__init__()
+        self.temperature = temperature
+
+
+class WithHead(SiamFC):
+    """Forwards its other settings, and has a nested part."""
+
+    def __init__(self, head, make_head, **settings):
+        super().__init__(**settings)
+        self.head, self.second = head, make_head(temperature=7)
+
+
+class TwoInputs(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Conv2d(3, 4, 3)
+
+    def forward(self, template, search):
+        return self.layer(template), {"search": self.layer(search)}
+
+
+class EmbeddingLoss(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.gain = nn.Parameter(torch.ones(()))
+
+    def forward(self, scores, positive, search_features, batch):
+        assert len(search_features) == len(batch.search_boxes) == len(scores)
+        return {
+            "pull": -self.gain * scores[positive].mean(),
+            "size": search_features.square().mean(),
+        }
+
+
+def function_loss(scores, positive):
+    return -scores[positive].mean()
+
+
+class WithHyperparameters(SiamFCModule):
+    def __init__(self, **settings):
+        super().__init__(**settings)
+        self.save_hyperparameters({"augment": self.augment}, logger=False)
+
+
+class NumpyState(Callback):
+    def __init__(self, shape):
+        self.value = np.ones(shape)[()]
+
+    def state_dict(self):
+        return {"value": self.value}

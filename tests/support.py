@@ -12,6 +12,7 @@ import torch
 from scipy.io import savemat
 
 from sotlab.core.sequence import Sequence
+from sotlab.data.training_data import TrainingData
 
 REPOSITORY = Path(__file__).parents[1]
 
@@ -30,6 +31,7 @@ TINY_TRAINING = [
 TINY_DATA = ["data.videos=3", "data.frames=4", "data.val_videos=1", "data.val_frames=3"]
 TINY_BENCHMARK = ["benchmark.videos=2", "benchmark.frames=6"]
 TINY_RUN = [*TINY_TRAINING, *TINY_DATA, *TINY_BENCHMARK]
+TINY_RUN_WITHOUT_VAE = [one for one in TINY_RUN if one not in TINY_VAE]
 NO_WANDB = "wandb.mode=disabled"
 
 
@@ -48,7 +50,7 @@ class Finished(NamedTuple):
         assert "Traceback" not in self.err, self.err
         assert self.err.count("Error: ") == 1, self.err
         for phrase in phrases:
-            assert str(phrase) in self.err
+            assert str(phrase) in self.err, self.err
 
 
 def read_json(path):
@@ -123,6 +125,11 @@ def write_sequence(folder, images, boxes):
         write_image(folder / file, image)
     numbers = np.arange(len(files))
     return Sequence(folder.name, folder, np.array(files), numbers, np.array(boxes, dtype=float))
+
+
+def training_data(tracks, seed=0, **more):
+    settings = {"max_frame_gap": 100, "reduced_decoding": False, "crop_cache": False}
+    return TrainingData(tracks, seed, settings.get, "", **more)
 
 
 def write_rows(path, rows):

@@ -1,2 +1,2 @@
-_target_: sotlab.methods.siamfc.backbones.AlexNet
+_target_: sotlab.backbones.alexnet.AlexNet
 init_std: null # Of the initial weights. null follows He et al., as SiamFC does.

@@ -1,1 +1,1 @@
-_target_: sotlab.methods.siamfc.backbones.Conv2
+_target_: sotlab.backbones.alexnet.Conv2

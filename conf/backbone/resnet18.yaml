@@ -1,7 +1,7 @@
 # @package _global_
 # backbone=timm, which explains the settings, on crops small enough for a CPU.
 backbone:
-  _target_: sotlab.methods.pretrained.backbone.TimmBackbone
+  _target_: sotlab.backbones.pretrained.TimmBackbone
   model: resnet18.a1_in1k
   stride: 8
   pretrained: true

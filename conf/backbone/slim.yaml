@@ -1,6 +1,6 @@
 # @package _global_
 backbone:
-  _target_: sotlab.methods.siamfc.backbones.Slim
+  _target_: sotlab.backbones.alexnet.Slim
   width: 64
   channels: 32
 

@@ -1,6 +1,6 @@
 # @package _global_
 backbone:
-  _target_: sotlab.methods.pretrained.backbone.TimmBackbone
+  _target_: sotlab.backbones.pretrained.TimmBackbone
   model: resnet18.a1_in1k # Any of timm's that takes crops of any size.
   stride: 8 # Its last stage with this stride is used, under a small head of ours.
   pretrained: true

@@ -1,11 +1,5 @@
 # @package _global_
-# CFNet in minutes on two cores: siamfc_cpu's recipe, with the filter and a rolling template.
+# CFNet in minutes on two cores.
 defaults:
   - siamfc_cpu
-  - override /network: cfnet
-  - override /tracker: cfnet
-  - _self_
-
-network:
-  margin: 16
-  label_sigma: 1.0
+  - override /method: cfnet

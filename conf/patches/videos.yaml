@@ -1,2 +1,2 @@
 # The targets of `data` and their surroundings. It needs no other download.
-_target_: sotlab.datasets.classes.no_images
+_target_: sotlab.methods.particle.sampler.from_videos

@@ -1,5 +1,5 @@
 # Eager float32, the network as it was trained, one run at a time: the tuned path's reference.
-_target_: sotlab.core.runtime.Runtime
+_target_: sotlab.runtime.runtime.Runtime
 fold_batch_norm: false
 channels_last: false
 precision: 32-true

@@ -1,4 +1,4 @@
-_target_: sotlab.core.runtime.Runtime
+_target_: sotlab.runtime.runtime.Runtime
 fold_batch_norm: true
 channels_last: true
 precision: auto # Of the backbone: bf16-mixed where that is native, else 32-true. Or 16-mixed.

@@ -1,9 +1,13 @@
 # @package _global_
 task:
-  _target_: sotlab.tasks.speed.task.speed
+  _target_: sotlab.tasks.speed.speed
 
-# It times experiment=siamfc_original, or the experiment or checkpoint that the command names.
+# It times the subject, or the method, experiment or checkpoint that the command names.
 speed:
+  subject: [experiment=siamfc_original]
+  with_checkpoint: [model.search_size=null] # It may have smaller crops than the original trains on.
+  options: # Further ways to track, where the subject's tracker has these settings.
+    fast: [tracker.scale_search=fast]
   rounds: 3 # In each, the plain and the tuned path take turns at every case.
   targets: 3 # Of the benchmark, evenly spaced. For a GPU, take 32 or more.
   frames: 6 # Timed in each.

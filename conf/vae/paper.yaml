@@ -1,5 +1,5 @@
 # One VAE a video, as in Zhang and Zhong, 2020. It states latent_dim, hidden, steps and lr.
-_target_: sotlab.training.positives.recipe.VaeRecipe
+_target_: sotlab.methods.hard_positives.recipe.VaeRecipe
 shared: false # One VAE for all videos instead.
 latent_dim: 2
 width: 32 # Channels of the first of the four convolutions. Each further one doubles them.

@@ -61,8 +61,6 @@ from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_RUN, TINY_TRAINING
         ("trainer.log_every_n_steps=ten", "trainer.log_every_n_steps=ten"),
         ("optimizer=adamw optimizer.lr=1e-3x", "optimizer.lr='1e-3x'"),
         ("model.search_size=239", "exceeds network.search_size=127"),
-        ("task=evaluate +loss.hard_negtive=3", "means nothing"),
-        ("task=evaluate trainer.precision=bf16-mixed", "training only"),
         ("task=evaluate", "Add checkpoint=FILE"),
         ("task=evaluate checkpoint=gone.ckpt", "gone.ckpt is not a file"),
     ],

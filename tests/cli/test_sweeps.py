@@ -6,14 +6,16 @@ import pytest
 import yaml
 from filelock import FileLock
 
-from sotlab.cli.sweeps import job_name
+from sotlab.config.job import Job
 from sotlab.methods.siamfc.module import SiamFCModule
+from sotlab.sweeps.folder import job_name
 from tests.conftest import call_main
 from tests.support import (
     NO_WANDB,
     REPOSITORY,
     TINY_DATA,
     TINY_RUN,
+    TINY_VAE,
     Page,
     read_json,
     read_table,
@@ -122,7 +124,8 @@ def test_another_sweep_can_take_over_runs(sotlab, ablation, trainings):
 
 
 def test_a_sweep_may_be_named_like_one_of_its_values(sotlab, tmp_path):
-    sotlab(*SWEEP, "augment.positives=blur", "seed=0,1", "output_dir=blur").succeeded()
+    command = [one for one in SWEEP if one not in TINY_VAE]
+    sotlab(*command, "augment.positives=blur", "seed=0,1", "output_dir=blur").succeeded()
     (arm,) = read_table(tmp_path / "blur", "ope-arms")
     assert len(arm["Seeds"].split()) == 2
 
@@ -217,7 +220,7 @@ def test_tracker_settings_are_tuned_on_held_out_videos_without_training(sotlab, 
 
 def test_any_values_give_distinct_folders_of_one_level():
     paths = ["/a/x/best.ckpt", "/a/y/best.ckpt", "../..", "é" * 300]
-    names = [job_name([f"checkpoint='{path}'", "seed=1"], ["checkpoint"]) for path in paths]
+    names = [job_name({"checkpoint": path}) for path in paths]
     assert len(set(names)) == 4
     assert all("/" not in name and len(name.encode()) < 255 for name in names)
 
@@ -244,9 +247,12 @@ class TestASweepFile:
             group, _, name = key.partition(".")
             assert not name or config[group][name] == value
 
-    def test_its_twin_launches_as_a_multirun(self, sotlab, file, monkeypatch):
+    def test_its_hydra_version_launches_as_a_multirun(self, sotlab, file, monkeypatch):
         jobs = []
-        monkeypatch.setattr("sotlab.tasks.job.Job.run", lambda job: jobs.append(job.sweep.values))
+        run = Job.run
+        monkeypatch.setattr(
+            Job, "run", lambda job: jobs.append(job.sweep.values) if job.sweep else run(job)
+        )
         sotlab(f"sweep={file.stem}").succeeded()
         parameters = yaml.safe_load(file.read_text())["parameters"]
         assert set(jobs[0]) <= set(parameters)

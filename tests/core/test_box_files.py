@@ -31,7 +31,9 @@ def test_any_usual_way_of_saving_gives_the_same_boxes(read, rows, data):
         text += f"{row[3]}{any_of('', '.0', ' ', ',')}" + any_of(
             "\n", "\r\n", "\r", "\n\n", "\n,,,\n"
         )
-    assert read(text, frames=len(rows)).tolist() == [[x - 1, y - 1, w, h] for x, y, w, h in rows]
+    assert read(text, frames=range(len(rows))).tolist() == [
+        [x - 1, y - 1, w, h] for x, y, w, h in rows
+    ]
 
 
 @given(st.lists(st.tuples(*[st.floats(2, 1e4)] * 4), min_size=1, max_size=5).map(np.array))
@@ -78,6 +80,26 @@ def test_utf16_is_refused_by_cause(read):
         "frame,seconds,x,y,w,h,confidence\n0,0.0,10,20,30,40,",
         'file,label,xmin,ymin,xmax,ymax\nframe 1.jpg,"car, red",10,20,40,60',
         "Boxes of the deer\n10 20 30 40",
+        "filename,width,height,class,xmin,ymin,xmax,ymax\n1.jpg,640,480,car,10,20,40,60",
+        " ,X,Y,BX,BY,Width,Height\n1,25,40,10,20,30,40",
+        "l t r b\n10 20 40 60",
+        "t,x,y,w,h,r,g,b\n0.5,10,20,30,40,255,0,0",
+        "startX,startY,endX,endY\n10,20,40,60",
+        "min_row,min_col,max_row,max_col\n20,10,60,40",
+        "pos_x,pos_y,width,height\n10,20,30,40",
+        "# xyxy\n10,20,40,60",
+        'bbox_xyxy\n"[10, 20, 40, 60]"',
+        "# format: cxcywh\n25,40,30,40",
+        "# cx cy w h (centre)\n25,40,30,40",
+        "x,y,w,h,centre_error,overlap %\n10,20,30,40,1,99",
+        "# Format: x, y, width, height (top-left origin)\n10,20,30,40",
+        "# x, y is the top left corner, w, h the size\n10,20,30,40",
+        "top left height width\n20 10 40 30",
+        "# x y w h, made by KCF\n10 20 30 40",
+        "Tracker,KCF,Video,Car\n10,20,30,40",
+        '"x" "y" "w" "h"\n"1" 10 20 30 40',
+        '"V1" "V2" "V3" "V4"\n"1" 10 20 30 40',
+        "    x   y   w   h\n0  10  20  30  40",
     ],
 )
 def test_a_header_is_followed(read, text):
@@ -88,6 +110,14 @@ def test_a_header_is_followed(read, text):
     ("text", "phrase"),
     [
         ("links,oben,rechts,unten\n10,20,40,60", "line 1: the header 'links,oben"),
+        ("links oben rechts unten\n10 20 40 60", "the header 'links oben"),
+        ("# x y w h (centre)\n10,20,40,60", "does not say where"),
+        ("# box: center x, center y, width, height, in pixels\n10,20,40,60", "does not say where"),
+        ("# x y w h (bottom-left origin)\n10,20,40,60", "does not say where"),
+        ("# tlbr\n10,20,40,60", "does not say where"),
+        ("x%,y%,w%,h%\n10,20,40,60", "in pixels"),
+        ("x,y,w,h\n10,20,40,60,0.9", "line 2"),
+        ("file,x,y,w,h\n1.jpg,1,1,9,9\n10.jpg,1,1,9,9\n2.jpg,1,1,9,9", "frame 2 follows frame 10"),
         ("x,y,x,y\n10,20,40,60", "does not say where"),
         ("x y w depth\n10 20 40 60", "does not say where"),
         ("cx,cy,w,h,angle\n10,20,40,60,5", "upright box"),
@@ -104,7 +134,9 @@ def test_what_is_ambiguous_is_refused_by_name(read, text, phrase):
         read(text)
 
 
-@pytest.mark.parametrize("row", [",,,", ";;;", "NA,NA,NA,NA", '"","","",""', "nan nan nan nan"])
+@pytest.mark.parametrize(
+    "row", [",,,", ";;;", "\t\t\t", "NA,NA,NA,NA", '"","","",""', "nan nan nan nan"]
+)
 @pytest.mark.parametrize("place", [0, 1, 2])
 def test_a_row_of_empty_cells_is_a_frame_without_a_box(read, row, place):
     lines = ["1,2,3,4"] * 2
@@ -113,13 +145,25 @@ def test_a_row_of_empty_cells_is_a_frame_without_a_box(read, row, place):
 
 
 def test_pandas_keeps_the_index_of_a_frame_without_a_box(read):
-    boxes = read(",x,y,w,h\n0,1.0,2.0,3.0,4.0\n1,,,,\n2,1.0,2.0,3.0,4.0\n", frames=3)
+    boxes = read(",x,y,w,h\n0,1.0,2.0,3.0,4.0\n1,,,,\n2,1.0,2.0,3.0,4.0\n", frames=range(3))
     assert np.isnan(boxes[:, 0]).tolist() == [False, True, False]
 
 
 def test_a_spreadsheets_last_empty_rows_are_no_frames(read):
-    boxes = read("1,2,3,4\n,,,\n1,2,3,4\n,,,\n,,,\n", frames=3)
+    boxes = read("1,2,3,4\n,,,\n1,2,3,4\n,,,\n,,,\n", frames=range(3))
     assert np.isnan(boxes[:, 0]).tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize("cell", ["{}", "img/{}.jpg"])
+def test_a_frame_column_skips_only_what_the_video_skips(read, cell):
+    def rows(*numbers):
+        return "".join(f"{cell.format(number)},5,5,9,9\n" for number in numbers)
+
+    assert len(read("frame,x,y,w,h\n" + rows(1, 3, 4), frames=[0, 2, 3])) == 3
+    assert len(read("frame,x,y,w,h\n" + rows(0, 5, 10), frames=[1, 2, 3])) == 3
+    assert len(read(",x,y,w,h\n" + rows(1, 3, 4), frames=[1, 2, 3])) == 3
+    with pytest.raises(SotlabError, match="skips other frames than the video does"):
+        read("frame,x,y,w,h\n" + rows(1, 3, 4), frames=[1, 2, 3])
 
 
 def test_marks_for_a_lost_target_are_no_fractions(read):

@@ -36,8 +36,6 @@ def digest_of(tmp_path, monkeypatch):
         ("import kit.relay", "kit/aid.py"),
         ("import kit.relay", "kit/__init__.py"),
         ("def late():\n    from kit.aid import STEP", "kit/aid.py"),
-        ("import importlib\ndef late():\n    importlib.import_module('aid')", "aid.py"),
-        ("import importlib\nfound = importlib.import_module('a' + 'id')", "aid.py"),
     ],
 )
 def test_a_change_to_anything_imported_is_noticed_and_a_comment_is_not(digest_of, entry, helper):

@@ -1,4 +1,5 @@
 import re
+from hashlib import md5
 
 import pytest
 from hypothesis import given
@@ -26,6 +27,19 @@ def listed(folder, names, **options):
         ["frame.jpg", "frame (1).jpg", "frame (2).jpg", "Frame (10).JPG"],
         ["0001_rgb.png", "0002_rgb.png", "0010_rgb.png"],
         ["2.tif", "3.TIFF", "10.webp"],
+        ["1.dib", "2.tga"],
+        ["vid1.2.jpg", "vid1.7.jpg", "vid1.12.jpg"],
+        ["0.25.jpg", "0.5.jpg", "0.75.jpg"],
+        ["0,05.jpg", "0,1.jpg", "0,15.jpg"],
+        [f"clip_29.970fps_{time}.jpg" for time in (0.05, 0.1, 0.15, 0.2)],
+        [f"min{minute:02d}_sec{second:02d}.jpg" for minute in (0, 1) for second in (1, 2)],
+        [f"May{day:02d}_{hour}00.jpg" for day in (1, 2) for hour in (10, 11)],
+        [f"sec{second}_ms{ms:03d}.jpg" for second in (0, 1) for ms in (0, 500)],
+        [f"shot_{hour}_{minute}_00.jpg" for hour in (12, 13) for minute in (10, 40)],
+        [f"{second}_{frame}.jpg" for second in (0, 1, 2) for frame in range(10)],
+        [f"IMG_1200{end}.jpg" for end in ("51", "51_1", "52", "53", "53_1", "53_2", "54")],
+        [f"{at}_{md5(bytes(at)).hexdigest()[:4]}.jpg" for at in range(500)],
+        [f"frame{at}_{33 * at}ms.jpg" for at in range(300)],
         ["a.jpg", "b.jpg", "c.jpg"],
         ["frame1_1080p.jpg", "frame2_1080p.jpg", "frame10_1080p.jpg"],
         ["1714564851123456789012.png", "1714564851156789012345.png"],
@@ -71,9 +85,31 @@ def test_two_series_are_both_named(tmp_path, names, named):
         listed(tmp_path, names)
 
 
-def test_beside_labels_an_unnumbered_picture_is_left_out(tmp_path):
-    frames = listed(tmp_path, ["1.jpg", "2.jpg", "cover.jpg"], labelled=True)
-    assert frames == {1: "1.jpg", 2: "2.jpg"}
+@pytest.mark.parametrize(
+    ("one", "other", "delay"),
+    [
+        ("{}_left.png", "{}_right.png", 3),
+        ("{}_rgb.png", "{}_depth.png", 3),
+        ("{}_cam0.png", "{}_cam1.png", 3),
+        ("cam0_{}.png", "cam1_{}.png", 3),
+        ("{}_0.png", "{}_1.png", 0),
+        ("{}.png", "{}_1.png", 0),
+        ("c1_{}.png", "c2_{}.png", 0),
+        ("cam_01_{}.png", "cam_02_{}.png", 0),
+    ],
+)
+def test_two_cameras_are_two_series(tmp_path, one, other, delay):
+    times = (1000, 1033, 1067)
+    names = [*map(one.format, times), *(other.format(time + delay) for time in times)]
+    with pytest.raises(SotlabError, match=f"two series.* {names[0]} and {names[3]}"):
+        listed(tmp_path, names)
+
+
+@pytest.mark.parametrize("extra", ["cover.jpg", "Car4.gif", "preview_30fps.gif"])
+@pytest.mark.parametrize("prefix", ["", "Car4_"])
+def test_beside_labels_a_lone_picture_is_left_out(tmp_path, prefix, extra):
+    frames = {1: f"{prefix}1.jpg", 2: f"{prefix}2.jpg"}
+    assert listed(tmp_path, [*frames.values(), extra], labelled=True) == frames
 
 
 @pytest.mark.parametrize(
@@ -82,6 +118,9 @@ def test_beside_labels_an_unnumbered_picture_is_left_out(tmp_path):
         (["Color/1.jpg", "depth/1.png", "cover.jpg"], "Color"),
         (["1.jpg", "2.jpg", "img/1.jpg"], ""),
         (["masks/1.png"], ""),
+        (["1_mask.png", "2_mask.png", "3_mask.png", "img/1.jpg", "img/2.jpg"], "img"),
+        (["img/.keep", "color/1.jpg"], "color"),
+        (["img/.keep"], ""),
     ],
 )
 def test_frames_may_lie_in_a_folder_of_a_usual_name(tmp_path, names, inner):

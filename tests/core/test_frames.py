@@ -22,6 +22,14 @@ def test_every_image_becomes_rgb(tmp_path, name, stored, rgb):
     assert np.array_equal(read_frame(tmp_path / name), np.full((4, 6, 3), rgb))
 
 
+@pytest.mark.parametrize("name", ["a.tif", "a.png"])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_a_deep_image_keeps_its_brightness(tmp_path, name, bits):
+    stored = np.full((4, 6, 3), [10, 100, 255], np.uint16) << (bits - 8)
+    cv2.imwrite(str(tmp_path / name), stored)
+    assert read_frame(tmp_path / name)[0, 0].tolist() == pytest.approx([255, 100, 10], abs=1)
+
+
 @pytest.mark.parametrize(
     "damage", [cut_in_half, lambda p: p.write_bytes(b""), lambda p: p.unlink()]
 )

@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 
 from sotlab import SotlabError
+from sotlab.core.progress import console
 from sotlab.datasets.integrity import fingerprint, verify_trackable
 from sotlab.datasets.otb import read_otb, read_otb_set
 from sotlab.datasets.otb_table import known_targets, members
@@ -162,6 +163,30 @@ def test_a_folder_for_each_target_gives_each_once(tmp_path, separator):
     assert found == {"Human4-2": 2, "Jogging-1": 1, "Jogging-2": 2, **walks}
 
 
+@pytest.mark.parametrize("folder", ["Jogging{}", "Jogging({})", "jogging_{}"])
+def test_copies_may_differ_in_spelling_and_line_ends(tmp_path, folder):
+    for copy, end in ((1, b"\n"), (2, b"\r\n")):
+        video = tmp_path / folder.format(copy)
+        video.mkdir()
+        for target in (1, 2):
+            rows = (b"%d,5,9,9" % target + end) * 307
+            (video / f"groundtruth_rect.{target}.txt").write_bytes(rows)
+    found = {one.name: one.boxes[0, 0] + 1 for one in read_otb(tmp_path).targets}
+    assert found == {"Jogging-1": 1, "Jogging-2": 2}
+
+
+def test_a_copy_for_human4s_empty_target_is_passed_over(tmp_path):
+    write_copies(tmp_path, "Human4", 667)
+    shutil.copytree(tmp_path / "Human4-2", tmp_path / "Human4-1")
+    assert only_target(tmp_path).name == "Human4-2"
+
+
+def test_a_lone_numbered_video_keeps_all_its_targets(tmp_path):
+    for target in (1, 2, 3):
+        write_rows(tmp_path / f"street_2/groundtruth_rect.{target}.txt", [[target, 5, 9, 9]])
+    assert len(read_otb(tmp_path).targets) == 3
+
+
 def test_numbered_videos_with_two_targets_each_keep_all_four(tmp_path):
     for video, target in product((1, 2), (1, 2)):
         write_rows(
@@ -183,7 +208,9 @@ def test_otb100_finds_its_targets_in_pysots_layout(real_data, tmp_path):
 @pytest.mark.parametrize("name", ["car2", "Basketball", "Biker"])
 def test_another_data_sets_namesake_is_a_custom_video(tmp_path, name):
     write_otb(tmp_path, name)
-    benchmark = read_otb(tmp_path)
+    with console.capture() as said:
+        benchmark = read_otb(tmp_path)
+    assert "a custom video" in said.get()
     (target,) = benchmark.targets
     assert (benchmark.name, target.name, len(target), target.attributes) == ("custom", name, 4, ())
     with pytest.raises(SotlabError, match=r"has 4 rows, but OTB's \w+ is images 1 to"):

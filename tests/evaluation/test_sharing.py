@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sotlab.core.ranks import Ranks
+from sotlab.data.batching import EpochKeys
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.sharing import share_out
-from sotlab.training.batching import EpochKeys
 
 
 @given(st.lists(st.integers(1, 4000), min_size=1, max_size=100), st.integers(1, 8))

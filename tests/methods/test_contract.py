@@ -5,14 +5,14 @@ import pytest
 import torch
 
 import sotlab
+from sotlab.backbones.alexnet import Slim
+from sotlab.config.job import Job
+from sotlab.config.trackers import TrackerFactory
 from sotlab.core.boxes import centre_errors, centres
-from sotlab.core.machine import CPU
 from sotlab.methods.cfnet.network import CFNet
 from sotlab.methods.particle.network import FusionNetwork
-from sotlab.methods.siamfc.backbones import Slim
 from sotlab.methods.siamfc.network import SiamFC
-from sotlab.tasks.assembly import tracker_of
-from sotlab.tasks.parts import Part
+from sotlab.runtime.machine import CPU
 from tests.support import REPOSITORY, smooth_noise
 
 NAMES = sorted(file.stem for file in (REPOSITORY / "conf/tracker").glob("*.yaml"))
@@ -35,9 +35,9 @@ def tracker(request):
     """With random weights: the promises hold however well a tracker sees."""
     torch.manual_seed(0)
     name = request.param
-    part = Part.built_in("tracker", name).with_settings(QUICK.get(name, {}))
+    settings = [f"++tracker.{key}={value}" for key, value in QUICK.get(name, {}).items()]
     network = NETWORKS[name]() if name in NETWORKS else None
-    return tracker_of(part, network, Part.built_in("runtime", "tuned").build(), CPU).tracker
+    return TrackerFactory(Job.of_command([f"tracker={name}", *settings]), CPU)(network).tracker
 
 
 def video(frames=4, seed=0):

@@ -1,6 +1,4 @@
 import errno
-import resource
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +12,7 @@ from sotlab.report.page import write_page
 from sotlab.report.style import house_style
 from sotlab.report.tiles import draw_picture
 from tests.support import smooth_noise, write_sequence
+from tests.videos import file_size_limit
 
 FULL = Path("/dev/full")
 
@@ -32,16 +31,6 @@ def write_everything(folder):
     write_page(folder, "Title", [], [Section("Scores", [Table("table", "", ["A"], [["1"]])])])
     video = write_sequence(folder / "video", [smooth_noise()], [(9, 9, 20, 20)])
     write_contact_sheet(folder / "sheet.png", [video])
-
-
-@contextmanager
-def files_limited_to(size):
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 @pytest.mark.skipif(not FULL.exists(), reason="It needs a device that is always full.")
@@ -68,6 +57,6 @@ def test_so_is_space_that_runs_out_in_the_middle_of_a_pdf(tmp_path, share):
     with house_style():
         FigureFiles(tmp_path).save(long_plot(), "whole", "")
         size = int(share * (tmp_path / "whole.pdf").stat().st_size)
-        with pytest.raises(OSError, match=r"cut\.pdf") as raised, files_limited_to(size):
+        with pytest.raises(OSError, match=r"cut\.pdf") as raised, file_size_limit(size):
             FigureFiles(tmp_path).save(long_plot(), "cut", "")
     assert raised.value.errno == errno.EFBIG

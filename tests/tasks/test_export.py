@@ -14,7 +14,7 @@ from tests.support import (
     REPOSITORY,
     TINY_BENCHMARK,
     TINY_DATA,
-    TINY_RUN,
+    TINY_RUN_WITHOUT_VAE,
     read_json,
     smooth_noise,
 )
@@ -26,7 +26,12 @@ EVALUATE = ["task=evaluate", *TINY_BENCHMARK, NO_WANDB, NO_REPORT]
 def exported(tmp_path_factory):
     """Of CFNet, which has weights outside its backbone."""
     folder = tmp_path_factory.mktemp("exported")
-    assert call_main([*TINY_RUN, NO_WANDB, "experiment=cfnet_cpu", f"output_dir={folder}/run"]) == 0
+    assert (
+        call_main(
+            [*TINY_RUN_WITHOUT_VAE, NO_WANDB, "experiment=cfnet_cpu", f"output_dir={folder}/run"]
+        )
+        == 0
+    )
     settings = [f"checkpoint={folder}/run/checkpoints/best.ckpt", "tracker.window_weight=0.2625"]
     assert call_main(["task=export", *settings, *TINY_DATA, f"output_dir={folder}"]) == 0
     return folder

@@ -11,7 +11,7 @@ from sotlab.evaluation.protocols import runs_of
 from sotlab.evaluation.scores import FrameMeasures
 from sotlab.report.plots import Panel, plot_panels
 from sotlab.report.style import pens_for
-from sotlab.tasks.output_folder import sole_writer
+from sotlab.runs.folder import sole_writer
 from tests.conftest import call_main
 from tests.support import (
     NO_REPORT,
@@ -113,10 +113,10 @@ def test_captions_carry_the_caveat_and_the_cut_of_an_axis(finished):
     ],
 )
 def test_a_row_that_departs_from_the_paper_says_so(sotlab, otb, monkeypatch, settings, name):
-    def name_the_jobs(steps, paper):
-        raise SotlabError(f"Planned: {[step.job.name for step in steps]}")
+    def name_the_jobs(steps):
+        raise SotlabError(f"Planned: {[step.job.config['name'] for step in steps]}")
 
-    monkeypatch.setattr("sotlab.tasks.paper.task.check_steps", name_the_jobs)
+    monkeypatch.setattr("sotlab.tasks.paper.run_steps", name_the_jobs)
     sotlab(*on(otb), "data=generated", *settings).refused(f"Planned: {[name]}")
 
 

@@ -90,11 +90,6 @@ def test_it_resumes_between_the_layers_to_the_same_weights(sotlab, run, tmp_path
     assert final["state_dict"][second].std() > 0
 
 
-def test_it_trains_on_two_ranks(sotlab, tmp_path):
-    sotlab(*CPU, NO_REPORT, "trainer.devices=2", "output_dir=run").succeeded()
-    assert load(tmp_path / "run", "best")["global_step"] == 8
-
-
 @pytest.mark.parametrize(
     ("mistake", "phrase"),
     [

@@ -12,8 +12,10 @@ from sotlab.training.history import History
 from tests.support import (
     NO_REPORT,
     NO_WANDB,
+    TINY_BENCHMARK,
     TINY_DATA,
     TINY_RUN,
+    TINY_RUN_WITHOUT_VAE,
     TINY_TRAINING,
     cut_in_half,
     load,
@@ -91,7 +93,14 @@ def test_an_early_best_epoch_is_scored_even_if_the_callback_skipped_it(
 ):
     held_out_scores(0.9, 0.1, 0.2)
     summary = sotlab(*RUN, "trainer.max_epochs=3", "benchmark.every_n_epochs=2", "output_dir=run")
-    sotlab("task=evaluate", "checkpoint=run/checkpoints/best.ckpt", *RUN, "output_dir=again")
+    sotlab(
+        "task=evaluate",
+        "checkpoint=run/checkpoints/best.ckpt",
+        *TINY_BENCHMARK,
+        NO_WANDB,
+        NO_REPORT,
+        "output_dir=again",
+    ).succeeded()
 
     run = tmp_path / "run"
     assert f"Output: {run}" in summary.succeeded().out
@@ -141,7 +150,14 @@ def test_a_warm_start_begins_from_the_checkpoint(sotlab, tmp_path, trained):
 def test_training_learns(sotlab, tmp_path, loss):
     budget = ["data.pairs_per_epoch=160", "trainer.max_epochs=3", "augment=siamfc"]
     budget += ["augment.ratio=0"]  # A VAE of two steps would only paste grey over the targets.
-    sotlab(*RUN, *budget, f"loss={loss}", "optimizer.lr=0.03", "output_dir=run").succeeded()
+    sotlab(
+        *TINY_RUN_WITHOUT_VAE,
+        NO_WANDB,
+        *budget,
+        f"loss={loss}",
+        "optimizer.lr=0.03",
+        "output_dir=run",
+    ).succeeded()
     losses = read_log(tmp_path / "run", "train/mean_loss")
     assert losses[2] < 0.8 * losses[0]
     assert read_log(tmp_path / "run", "train/hits")[2] > 0.5
@@ -169,7 +185,7 @@ def test_divergence_stops_training_and_keeps_the_last_good_epoch(sotlab, tmp_pat
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_stopped_run_fails_and_says_how_to_go_on(sotlab, tmp_path, monkeypatch, stop):
+def test_a_stopped_run_fails_and_says_how_to_resume(sotlab, tmp_path, monkeypatch, stop):
     def signal_in_the_second_epoch(self, *_):
         if self.current_epoch == 1:
             signal.raise_signal(stop)
@@ -181,7 +197,7 @@ def test_a_stopped_run_fails_and_says_how_to_go_on(sotlab, tmp_path, monkeypatch
     for number, handler in handlers.items():
         signal.signal(number, handler)
     assert finished.code == 130
-    assert f"To go on, repeat the command with output_dir={tmp_path / 'run'}" in finished.err
+    assert f"To resume, repeat the command with output_dir={tmp_path / 'run'}" in finished.err
     assert load(tmp_path / "run", "last")["epoch"] == 0
 
 

@@ -1,12 +1,13 @@
 import pytest
 import yaml
 
-from sotlab.training.positives import vaes
+from sotlab.methods.hard_positives import vaes
 from tests.support import (
     NO_WANDB,
     TINY_BENCHMARK,
     TINY_DATA,
     TINY_RUN,
+    TINY_RUN_WITHOUT_VAE,
     TINY_VAE,
     read_json,
     read_log,
@@ -41,7 +42,9 @@ def test_a_benchmark_only_validates(sotlab, tmp_path):
 )
 def test_ratio_0_and_the_control_train_no_vae(sotlab, tmp_path, monkeypatch, settings, share):
     monkeypatch.setattr(vaes, "CachedVae", None)
-    sotlab(*TINY_RUN, *settings, "augment.cutout_share=0", NO_WANDB, "output_dir=run").succeeded()
+    sotlab(
+        *TINY_RUN_WITHOUT_VAE, *settings, "augment.cutout_share=0", NO_WANDB, "output_dir=run"
+    ).succeeded()
     assert read_log(tmp_path / "run", "train/generated_share") == {0: share, 1: share}
 
 

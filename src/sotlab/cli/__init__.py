@@ -9,16 +9,24 @@ from omegaconf import OmegaConf
 from sotlab.cli.arguments import rewritten
 from sotlab.cli.jobs import ReportedError, run_job, stored_errors
 from sotlab.cli.messages import report
-from sotlab.cli.sweeps import StartSweep, can_go_on, job_name
+from sotlab.cli.sweeps import StartSweep
+from sotlab.config.overrides import swept_values
+from sotlab.config.sweep_usage import SWEEP_SECTIONS
+from sotlab.core.errors import if_stopped
 from sotlab.core.signals import stopping_on_sigterm
+from sotlab.sweeps.folder import RESUMABLE_TASKS, job_name
 
-OmegaConf.register_new_resolver("sotlab_job_name", job_name, replace=True)
+OmegaConf.register_new_resolver(
+    "sotlab_job_name",
+    lambda overrides, swept: job_name(swept_values(overrides, swept)),
+    replace=True,
+)
 
 _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
 
 
 def _run() -> bool:
-    """Whether every job succeeded. A sweep gets its answer even if some failed."""
+    """Return whether every job succeeded. A sweep gets its summary even if some failed."""
     StartSweep.started.clear()
     succeeded = False
     try:
@@ -26,16 +34,16 @@ def _run() -> bool:
         succeeded = True
     except ReportedError:
         pass
-    except Exception as error:  # Such as a launcher's, for a job that vanished.
+    except Exception as error:  # A launcher raises one for a job that vanished.
         report(error)
     for sweep in StartSweep.started:
-        from sotlab.tasks.record import if_stopped
-        from sotlab.tasks.sweep_answer import write_answer
+        from sotlab.sweeps.summary import write_summary
 
         for path in stored_errors(sweep.folder):
             print(path.read_text(encoding="utf-8"), end="", file=sys.stderr)
-        with if_stopped(sweep.how_to_go_on):
-            write_answer(sweep)
+        sweep.take("cache_dir", *SWEEP_SECTIONS)
+        with if_stopped(sweep.how_to_resume):
+            write_summary(sweep.describe())
     return succeeded
 
 
@@ -48,7 +56,8 @@ def main() -> None:
             if not _run():
                 sys.exit(1)
     except KeyboardInterrupt as stop:
-        advice = [str(stop), *(one.how_to_go_on for one in StartSweep.started if can_go_on(one))]
+        resumable = [one for one in StartSweep.started if one.choices["task"] in RESUMABLE_TASKS]
+        advice = [str(stop), *(sweep.how_to_resume for sweep in resumable)]
         print(f"\nStopped. {advice[-1]}".rstrip(), file=sys.stderr)
         sys.exit(130)
     except Exception as error:

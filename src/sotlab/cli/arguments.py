@@ -4,23 +4,26 @@ import os
 import re
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import ChoiceSweep, RangeSweep
+from hydra.core.override_parser.types import ChoiceSweep, Glob, RangeSweep
 from hydra.errors import HydraException
 
-from sotlab.tasks.overrides import quoted
+from sotlab.config.composing import config_loader
+from sotlab.config.options import method_groups
+from sotlab.config.overrides import admit_checkpoint_settings, quoted, within, without_demo
 
 _ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
 _PATH_KEY = re.compile(
-    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.weights|\w+\.root|(.+\.)?checkpoint)"
+    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.weights|.+\.root|(.+\.)?checkpoint"
+    r"|data\.(.+\.)?(masks|annotations))"
 )
-_RECIPE_KEY = re.compile(r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.others\.\w+)")
+_RECIPE_KEY = re.compile(
+    r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.((others|options)\.\w+|subject))"
+)
 _LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
-_METHOD_SETTING = re.compile(
-    r"[+~]*(augment|vae|patches|model|network|backbone|loss|optimizer|schedule|tracker)\b"
-)
 _MULTIRUN = ("-m", "--multirun")
 _SHOW = ("--cfg", "-c", "--info", "-i")
 _NUMERIC_NAME = re.compile(r"(?<![^\[, ])\d[\d_.e]*(?![^\], ])")
+_CHOICE = re.compile(r"choice\((.*)\)", re.DOTALL)
 _BOX_FIELD = re.compile(r"[\w.+-]+")
 _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
@@ -31,6 +34,7 @@ def rewritten(arguments: list[str]) -> list[str]:
         with_default_tracker,
         defer_method_settings,
         admit_checkpoint_settings,
+        without_demo,
         with_first_job,
     ):
         arguments = step(arguments)
@@ -38,7 +42,7 @@ def rewritten(arguments: list[str]) -> list[str]:
 
 
 def quote_values(arguments: list[str]) -> list[str]:
-    """Also moves -m to the front, since Hydra refuses it between two settings."""
+    """Quote paths and lists. Move -m to the front, since Hydra refuses it between settings."""
     flags = [argument for argument in arguments if argument in _MULTIRUN]
     return flags + [_quote_value(one, bool(flags)) for one in arguments if one not in flags]
 
@@ -62,27 +66,18 @@ def with_first_job(arguments: list[str]) -> list[str]:
     return rewritten
 
 
-def admit_checkpoint_settings(arguments: list[str]) -> list[str]:
-    """Hydra would hold them against the default parts. The checkpoint's check them instead."""
-    keys = {argument.partition("=")[0] for argument in arguments}
-    if "checkpoint" not in keys or "checkpoint=null" in arguments:
-        return arguments
-    stored = tuple(f"{group}." for group in ("tracker", "network") if group not in keys)
-    return [f"++{one}" if one.startswith(stored) else one for one in arguments]
-
-
 def with_default_tracker(arguments: list[str]) -> list[str]:
-    """On the user's own video, the tracker that needs no training."""
+    """Give task=track the tracker that needs no training, unless the user names another."""
     chosen = {one.partition("=")[0] for one in arguments if one != "checkpoint=null"}
-    if "task=track" not in arguments or chosen & {"checkpoint", "tracker"}:
+    if "task=track" not in arguments or chosen & {"checkpoint", "tracker", "method"}:
         return arguments
     at = arguments.index("task=track") + 1
     return [*arguments[:at], "tracker=default", *arguments[at:]]
 
 
 def defer_method_settings(arguments: list[str]) -> list[str]:
-    """Hydra would hold them against the default parts. A paper's contenders check them instead."""
-    deferred = list(filter(_METHOD_SETTING.match, arguments))
+    """Hydra would check them against the default parts. A paper's contenders check them instead."""
+    deferred = within(arguments, *method_groups())
     if "task=paper" not in arguments or not deferred:
         return arguments
     at = arguments.index("task=paper") + 1
@@ -107,8 +102,15 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
     if key == "sweep.baseline":
         return f"{key}={quoted(value)}"
+    if (
+        sweeping
+        and (choice := _CHOICE.fullmatch(value))
+        and (key == "name" or _PATH_KEY.fullmatch(key))
+    ):
+        value = choice[1]
     if key == "name":
-        return f"name={','.join(map(quoted, value.split(',') if sweeping else [value]))}"
+        names = map(_unquoted, value.split(",")) if sweeping else [value]
+        return f"name={','.join(map(quoted, names))}"
     if _PATH_KEY.fullmatch(key):
         is_list = sweeping and key != "output_dir" and not os.path.exists(value)
         paths = _split_paths(value) if is_list else [value]
@@ -122,21 +124,21 @@ def _quote_value(argument: str, sweeping: bool) -> str:
 
 def _first_value(argument: str) -> str:
     try:
-        (override,) = OverridesParser.create().parse_overrides([argument])
+        (override,) = OverridesParser.create(config_loader([])).parse_overrides([argument])
     except HydraException:
         return argument
     match values := override.value():
         case RangeSweep():
             first: object = values.start
-        case ChoiceSweep(list=[_, *_]):
-            first = next(iter(override.sweep_string_iterator()))
+        case ChoiceSweep() | Glob():
+            first = next(iter(override.sweep_string_iterator()), None)
         case _:
-            return argument
-    return f"{override.get_key_element()}={first}"
+            first = None
+    return argument if first is None else f"{override.get_key_element()}={first}"
 
 
 def _split_list(text: str) -> list[str]:
-    """At the commas that are not in brackets or quotes."""
+    """Split at the commas that are not in brackets or quotes."""
     items, depth = [""], 0
     for token in _LIST_TOKEN.findall(text):
         depth += (token in ("[", "{")) - (token in ("]", "}"))
@@ -157,7 +159,7 @@ def _folders(text: str) -> list[str]:
 
 
 def _split_paths(text: str) -> list[str]:
-    """A comma is part of a path where that makes it one that exists, as in a sweep's folders."""
+    """Split at commas, except those in a path that exists, such as a sweep job's folder."""
     pieces, folders = text.split(","), []
     while pieces:
         joined = [_unquoted(",".join(pieces[: end + 1])) for end in range(len(pieces))]

@@ -3,18 +3,23 @@
 import gc
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, read_write
 
 from sotlab.cli.messages import describe
+from sotlab.config.job import Job, absolute
+from sotlab.config.overrides import swept_values
+from sotlab.core.errors import require
 from sotlab.core.files import write_text
+from sotlab.core.run_files import LOGS
 from sotlab.core.signals import stopping_on_sigterm
-from sotlab.tasks.job import Job, launcher_of
-from sotlab.tasks.output_folder import BusyError
-from sotlab.tasks.resume import AnotherRunError
+from sotlab.runs.folder import AnotherRunError, BusyError
+from sotlab.runs.spec import Launcher, PlaceInSweep
 
 
 class ReportedError(Exception):
@@ -32,8 +37,8 @@ def run_job(config: DictConfig) -> None:
 
 
 def stored_errors(sweep: Path) -> list[Path]:
-    """Those of jobs that ran under submitit, whose output does not reach the terminal."""
-    return sorted(sweep.glob("logs/*.error.txt"))
+    """List the errors of jobs that ran under submitit, whose output does not reach the terminal."""
+    return sorted(sweep.glob(f"{LOGS}/*.error.txt"))
 
 
 def forget_errors(sweep: Path) -> None:
@@ -41,20 +46,47 @@ def forget_errors(sweep: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def _current_job(config: DictConfig) -> Job:
+    hydra: Any = HydraConfig.get()
+    if hydra.mode != RunMode.MULTIRUN:
+        with read_write(hydra.runtime):  # Users' configs may refer to it.
+            hydra.runtime.output_dir = str(absolute(config.output_dir))
+        return Job.from_hydra(config, hydra)
+    job = Job.from_hydra(config, hydra)
+    reuse = list(map(absolute, job.config["sweep"]["reuse"]))
+    for folder in reuse:
+        require(folder.is_dir(), f"sweep.reuse: {folder} is not a folder. Name earlier sweeps.")
+    sweep = PlaceInSweep(
+        folder=absolute(hydra.sweep.dir),
+        number=int(hydra.job.num),
+        values=swept_values(job.overrides, hydra.callbacks["sweep"].swept),
+        reuse=reuse,
+        launcher=_launcher_of(hydra),
+        jobs_at_once=hydra.launcher.get("n_jobs", 1),
+    )
+    return replace(job, folder=absolute(hydra.runtime.output_dir), sweep=sweep)
+
+
+def _launcher_of(hydra: Any) -> Launcher:
+    if "submitit" in hydra.launcher._target_:
+        return "submitit"
+    return "joblib" if "joblib" in hydra.launcher._target_ else "other"
+
+
 def _attempt(config: DictConfig, in_sweep: bool) -> bool:
     try:
         with stopping_on_sigterm():
-            Job.current(config).run()
+            _current_job(config).run()
     except Exception as error:
         if in_sweep and isinstance(error, BusyError):
             print(f"{error} This job is left to it.")
             return True
         hydra, message = HydraConfig.get(), describe(error)
         print(message, file=sys.stderr)
-        if in_sweep and launcher_of(hydra) == "submitit":
+        if in_sweep and _launcher_of(hydra) == "submitit":
             name = Path(hydra.runtime.output_dir).name
             with suppress(OSError):
-                path = Path(hydra.sweep.dir, "logs", f"{name}.error.txt")
+                path = Path(hydra.sweep.dir, LOGS, f"{name}.error.txt")
                 write_text(path, f"\nJob {name}:{message}\n")
         elif not in_sweep or isinstance(error, AnotherRunError):
             sys.exit(1)  # Past Hydra, which would add a line of its own or launch the next job.

@@ -14,20 +14,9 @@ from omegaconf.errors import (
 )
 from yaml import YAMLError
 
-from sotlab.core.errors import SotlabError, suggest
+from sotlab.config.options import options_with
+from sotlab.core.errors import SotlabError, listing, suggest
 
-_NEEDS_CHOICE = {
-    "data.root": "data=vid",
-    "benchmark.root": "benchmark=otb",
-    "loss.warmup_epochs": "loss=triplet",
-    "results": "task=score",
-    "runs": "task=report",
-    "published": "task=paper",
-    "contenders": "task=paper",
-    "video": "task=track",
-    "box": "task=track",
-    "source": "task=davis",
-}
 _NO_SUBMITIT = 'Install it: pip install ".[submitit]" in sotlab\'s checkout.'
 # The closest spelling would be something else.
 _MISLEADING = {
@@ -80,8 +69,8 @@ def explain(error: Exception) -> str | None:
 
 def _unknown_setting(error: OmegaConfBaseException) -> str:
     key = str(error.full_key)
-    if key in _NEEDS_CHOICE:
-        return f"{key} belongs to another option of its group. Add {_NEEDS_CHOICE[key]}."
+    if options := options_with(key):
+        return f"{key} belongs to another option of its group. Add {listing(options, 12, ' or ')}."
     prefix = key.removesuffix(str(error.key))
     parent = error.parent_node
     siblings = map(str, parent) if isinstance(parent, DictConfig) else []

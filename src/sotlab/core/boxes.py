@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 
 
 def shifted(boxes: Floats, pixels: int) -> Floats:
-    """Right and down, as from counting pixels from 0 to counting them from 1."""
+    """Shift boxes right and down by `pixels`, as from 0-based to 1-based coordinates."""
     return np.asarray(boxes + np.array([pixels, pixels, 0.0, 0.0]))
 
 
@@ -28,14 +28,14 @@ def has_area(boxes: Floats) -> NDArray[np.bool_]:
 
 
 def touches_frame(boxes: Floats, frame_size: ArrayLike) -> NDArray[np.bool_]:
-    """Whether any part of a box lies in a (width, height) frame."""
+    """Tell whether any part of each box lies in a (width, height) frame."""
     before_end = boxes[..., :2] < np.asarray(frame_size)
     after_start = boxes[..., :2] + boxes[..., 2:] > 0
     return np.asarray(has_area(boxes) & (before_end & after_start).all(axis=-1))
 
 
 def overlaps(first: Floats, second: Floats) -> Floats:
-    """Intersection over union; 0 where a box is empty or NaN."""
+    """Return the intersection over union, which is 0 where a box is empty or NaN."""
     near = np.maximum(first[..., :2], second[..., :2])
     far = np.minimum(first[..., :2] + first[..., 2:], second[..., :2] + second[..., 2:])
     intersection = np.clip(far - near, 0, None).prod(axis=-1)

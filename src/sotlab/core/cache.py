@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -10,25 +11,19 @@ from sotlab.core.files import naming
 
 
 def ensure_folder(folder: Path, fill: Callable[[Path], None], wait: bool = True) -> None:
-    """Without `wait`, a folder that another process is making is left to it."""
+    """Make the folder if it is missing. Without `wait`, leave it to a process already making it."""
     if folder.exists():
         return
     folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.with_name(f"{folder.name}.lock"))
-    try:
-        lock.acquire(blocking=wait)
-    except Timeout:
-        return
-    try:
-        if not folder.exists():
-            draft = folder.with_name(f".{folder.name}.part")
-            shutil.rmtree(draft, ignore_errors=True)  # What a killed job left.
-            draft.mkdir()
-            try:
-                with naming(folder):
-                    fill(draft)
-                draft.rename(folder)
-            finally:
-                shutil.rmtree(draft, ignore_errors=True)
-    finally:
-        lock.release()
+    with suppress(Timeout), FileLock(folder.with_name(f"{folder.name}.lock"), blocking=wait):
+        if folder.exists():
+            return
+        draft = folder.with_name(f".{folder.name}.part")
+        shutil.rmtree(draft, ignore_errors=True)  # A killed job may have left it.
+        draft.mkdir()
+        try:
+            with naming(folder):
+                fill(draft)
+            draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

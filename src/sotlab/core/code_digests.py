@@ -1,9 +1,11 @@
 """Digests of modules and of all that they import. Comments and docstrings do not count."""
 
 import ast
-import inspect
+import os
+import re
 import sys
-from collections.abc import Iterator
+import sysconfig
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -15,12 +17,14 @@ from typing import NamedTuple
 
 from sotlab.core.digests import file_digest, text_digest
 
-# These only configure, check, lock, download, draw or log.
-_IDLE_LIBRARIES = {
+# Beside Python's own, these only configure, check, lock, download, draw or log.
+_IDLE_LIBRARIES = sys.stdlib_module_names | {
     *("filelock", "huggingface_hub", "hydra", "jinja2", "matplotlib", "omegaconf", "pydantic"),
     *("rich", "tqdm", "wandb", "yaml"),
 }
-_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_IDLE_CODE = "sotlab.report"
+_LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")
+_PYTHON = sysconfig.get_path("stdlib")
 
 
 class _Source(NamedTuple):
@@ -46,7 +50,7 @@ def trace_code(*modules: str) -> tuple[dict[str, str], dict[str, str]]:
     while waiting:
         seen.add(name := waiting.pop())
         package = name.partition(".")[0]
-        if package in sys.stdlib_module_names | _IDLE_LIBRARIES:
+        if package in _IDLE_LIBRARIES or name.startswith(_IDLE_CODE):
             continue
         if package not in own and _is_library(package):
             versions[package] = _version(package)
@@ -74,7 +78,7 @@ def _find(name: str) -> ModuleSpec | None:
 def _is_library(package: str) -> bool:
     spec = _find(package)
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-    return any(_LIBRARY_FOLDERS & set(Path(place).parts) for place in places)
+    return any(map(_LIBRARY.search, places))
 
 
 def _version(package: str) -> str:
@@ -86,32 +90,48 @@ def _version(package: str) -> str:
 _distributions = cache(metadata.packages_distributions)
 
 
+def loaded_files() -> dict[str, str]:
+    """Digest the user's modules that this process has imported, by whatever means, by file."""
+    modules = [
+        one
+        for name, one in list(sys.modules.items())
+        if name.partition(".")[0] not in ("sotlab", "__main__", "__mp_main__")
+    ]
+    files = {one: vars(one).get("__file__") for one in modules if isinstance(one, ModuleType)}
+    return {
+        file: _loaded_source(module, file).digest
+        for module, file in files.items()
+        if isinstance(file, str)
+        and not (_LIBRARY.search(file) or file.startswith(_PYTHON))
+        and os.path.isfile(file)
+    }
+
+
+def edited_files(digests: Mapping[str, str]) -> list[str]:
+    """List the files from `loaded_files` that still exist and have changed."""
+    return [
+        file
+        for file, digest in digests.items()
+        if os.path.isfile(file) and _read_source(file, None).digest != digest
+    ]
+
+
 def _source(spec: ModuleSpec) -> _Source:
-    module = sys.modules.get(spec.name)
-    return _loaded_source(module) if module else _read_source(spec)
+    module, file = sys.modules.get(spec.name), str(spec.origin)
+    return _loaded_source(module, file) if module else _read_source(file, spec.parent)
 
 
 @cache
-def _loaded_source(module: ModuleType) -> _Source:
-    """A module is read once, since an edit during a sweep does not reach the code that runs."""
-    assert module.__spec__
-    digest, imports = _read_source(module.__spec__)
-    if module.__name__.partition(".")[0] == "sotlab":
-        return _Source(digest, imports)
-    # A plug-in may import by a computed name, or straight from a file.
-    held = [one for one in vars(module).values() if inspect.ismodule(one)]
-    held = [one for one in held if not one.__name__.startswith(f"{module.__name__}.")]
-    unlisted = [one.__spec__ for one in held if one.__name__ not in sys.modules and one.__spec__]
-    files = [_read_source(spec).digest for spec in unlisted if spec.has_location]
-    return _Source(" ".join([digest, *files]), imports | {one.__name__ for one in held})
+def _loaded_source(module: ModuleType, file: str) -> _Source:
+    """Read a module once, since an edit during a sweep does not reach the code that runs."""
+    return _read_source(file, module.__package__)
 
 
-def _read_source(spec: ModuleSpec) -> _Source:
-    path = Path(str(spec.origin))
+def _read_source(file: str, package: str | None) -> _Source:
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(Path(file).read_bytes())
     except (SyntaxError, ValueError):  # It is compiled code, or a module that nothing has run.
-        return _Source(file_digest(path), set())
+        return _Source(file_digest(Path(file)), set())
     except OSError:  # It lies in an archive.
         return _Source("", set())
     imports: set[str] = set()
@@ -119,7 +139,7 @@ def _read_source(spec: ModuleSpec) -> _Source:
         if isinstance(body := getattr(node, "body", None), list):
             body[:] = (one for one in body if not _is_docstring(one))
         with suppress(ImportError):  # A relative import may lead out of its package.
-            imports |= {resolve_name(name, spec.parent) for name in _imported_by(node)}
+            imports |= {resolve_name(name, package) for name in _imported_by(node)}
     return _Source(text_digest([ast.dump(tree)]), imports)
 
 
@@ -135,8 +155,3 @@ def _imported_by(node: ast.AST) -> Iterator[str]:
             yield (base := "." * level + (module or ""))
             # What is imported from a package may itself be a module.
             yield from (f"{base}{'.' if module else ''}{alias.name}" for alias in names)
-        case ast.Call(
-            func=ast.Name(id=function) | ast.Attribute(attr=function),
-            args=[ast.Constant(value=str(name)), *_],
-        ) if function in ("import_module", "__import__") and name:
-            yield name

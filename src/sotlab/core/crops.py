@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from sotlab.core.boxes import Floats
+from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.frames import Image
 
 _MAX_OVERSAMPLING = 3
 _MEAN_COLOUR_STEP = 8
-# Along the longer side, so that a crop costs no more in a larger frame.
+# At most about this many points span the longer side, so a larger frame costs no more.
 _MEAN_COLOUR_POINTS = 80
 
 
@@ -21,22 +21,33 @@ class Window:
 
     centre: Floats
     size: Floats
-    """Width and height in frame pixels. A negative width mirrors the crop."""
+    """The width and height in frame pixels. A negative width mirrors the crop."""
     angle: float = 0.0
-    """Radians."""
+    """The rotation, in radians."""
 
     def axes(self, side: int | Floats) -> Floats:
-        """(2, 2): as columns, the frame displacements of one crop pixel right and one down."""
+        """Return (2, 2) columns: the frame displacements of one crop pixel right and one down."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.asarray(np.array([[cos, -sin], [sin, cos]]) * self.size / side)
 
     def offset_of(self, points: Floats, side: int) -> Floats:
-        """Where (..., 2) points of the frame land, in crop pixels from the crop's centre."""
+        """Map (..., 2) points of the frame to crop pixels from the crop's centre."""
         return np.asarray((points - self.centre) @ np.linalg.inv(self.axes(side)).T, np.float64)
+
+    def box_in_crop(self, box: Floats, side: int) -> Floats:
+        """Map a box of the frame into the crop. If rotated, it bounds the inscribed ellipse."""
+        size = np.linalg.norm(np.linalg.inv(self.axes(side)) * box[2:], axis=1)
+        return box_around(self.offset_of(centres(box), side) + side / 2, size)
+
+    def box_in_frame(self, box: Floats, side: int) -> Floats:
+        """Return where a box of the crop lies in the frame."""
+        axes = self.axes(side)
+        size = np.linalg.norm(axes * box[2:], axis=1)
+        return box_around(self.centre + axes @ (centres(box) - side / 2), size)
 
 
 def context_side(size: Floats, context: float) -> float:
-    """The side of the square with the area of a (w, h) box plus `context` * (w + h) each way."""
+    """Return sqrt((w + p)(h + p)) for a (w, h) box, with the margin p = `context` * (w + h)."""
     return math.sqrt((size + context * size.sum()).prod())
 
 
@@ -46,7 +57,7 @@ def mean_colour(image: Image) -> list[float]:
 
 
 def oversampling_of(window: Window, sides: int | Floats) -> int:
-    """Bilinear sampling aliases when it shrinks, so a large window is sampled finer."""
+    """Return how much finer to sample a large window, which bilinear sampling would alias."""
     return min(max(round(float((np.abs(window.size) / sides).max())), 1), _MAX_OVERSAMPLING)
 
 

@@ -1,6 +1,7 @@
 """The two kinds of data set: videos to learn from, and a benchmark to be scored on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sotlab.core.sequence import Sequence
@@ -10,15 +11,17 @@ from sotlab.core.sequence import Sequence
 class TrainingVideos:
     train: list[Sequence]
     val: list[Sequence]
-    """Held out from training; they choose the best epoch."""
+    """The tracks held out from training, which choose the best epoch."""
     masked_frames: int = 0
-    """Left out of their tracks, since they have no usable box."""
+    """The number of frames left out of their tracks for having no usable box."""
     dropped_tracks: int = 0
-    """Left out, since they have fewer than two usable frames."""
+    """The number of tracks left out for having fewer than two usable frames."""
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """Each source's sampling weight in a mixture. Without any, all tracks are equally likely."""
 
 
 class Rules(StrEnum):
-    """Whose conventions a benchmark's files and scores follow. See docs/protocol.md."""
+    """The conventions that a benchmark's files and scores follow. See docs/protocol.md."""
 
     OTB = "otb"
     LASOT = "lasot"
@@ -27,7 +30,7 @@ class Rules(StrEnum):
 
     @property
     def from_matlab(self) -> bool:
-        """The MATLAB toolkits count pixels from 1, and score frames that have no true box."""
+        """Whether a MATLAB toolkit's rules hold: 1-based, and scoring frames with no true box."""
         return self in (Rules.OTB, Rules.LASOT)
 
     @property
@@ -38,12 +41,12 @@ class Rules(StrEnum):
 @dataclass(frozen=True)
 class Benchmark:
     name: str
-    """Short, and the prefix of its logged scores."""
+    """The short name, which is the prefix of its logged scores."""
     label: str
-    """What a reader is told was scored, such as "OTB (15 of 100)"."""
+    """The name that a reader sees, such as "OTB (15 of 100)"."""
     targets: list[Sequence]
     rules: Rules = Rules.OTB
     withheld: bool = False
-    """Only the first boxes are public, so it can be tracked but not scored."""
+    """Whether only the first boxes are public, so that it can be tracked but not scored."""
     unread: tuple[str, ...] = ()
-    """Names of further targets in the data set, whose results must not be taken for these."""
+    """The names of the data set's other targets, whose results must not be taken for these."""

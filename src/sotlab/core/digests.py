@@ -23,7 +23,7 @@ def files_digest(folder: Path, names: Collection[str], cache_dir: str | None) ->
     """Digest the files' content. The cache remembers it until one of them is written to."""
     paths = [os.path.join(folder, name) for name in names]
     if cache_dir is None:
-        return text_digest(map(_digest_if_readable, paths))
+        return text_digest(map(digest_if_readable, paths))
     place = text_digest([str(folder.absolute()), *names])
     entry = Path(cache_dir).expanduser() / "digests" / place[:2] / place[2:32]
     stamps = text_digest(str(stamp(path)) for path in paths)
@@ -48,7 +48,7 @@ def stamp(path: str | os.PathLike[str]) -> tuple[int, ...]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _digest_if_readable(path: str) -> str:
+def digest_if_readable(path: str | Path) -> str:
     try:
         return file_digest(Path(path))
     except OSError:

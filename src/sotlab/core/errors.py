@@ -1,7 +1,9 @@
 """Errors that users can fix themselves."""
 
 import difflib
-from collections.abc import Iterable
+import errno
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 _MOST_CHOICES = 100
 
@@ -19,8 +21,22 @@ def require(condition: bool, message: str) -> None:
         raise SotlabError(message)
 
 
+@contextmanager
+def if_stopped(advice: str) -> Iterator[None]:
+    """Add advice to Ctrl-C and to a full disk."""
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        raise KeyboardInterrupt(advice) from stop
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            place = f"{error.filename}: " if error.filename else ""
+            raise SotlabError(f"{place}{error.strerror}. Free some space. {advice}") from error
+        raise
+
+
 def listing(items: Iterable[object], limit: int = 8, separator: str = ", ") -> str:
-    """The first few items, and how many more there are."""
+    """Join the first few items, and say how many more there are."""
     names = [str(item) for item in items]
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return separator.join(names[:limit]) + more
@@ -31,7 +47,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:
-    """A sentence that offers the closest known word, or all of them when none is close."""
+    """Return a sentence that offers the closest known word, or all of them if none is close."""
     choices = sorted(known)
     if closest := difflib.get_close_matches(word, choices, n=1):
         return f"Did you mean {prefix}{closest[0]}?"

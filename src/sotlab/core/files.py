@@ -24,7 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         with naming(path, draft):
             yield draft
-            # Or a machine that loses power could keep the new name without the new content.
+            # Without a sync, a power failure could keep the new name without the new content.
             with draft.open("rb+") as file:
                 os.fsync(file)
         draft.replace(path)
@@ -34,7 +34,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def naming(path: Path, draft: Path | None = None) -> Iterator[None]:
-    """A write that fails, as on a full disk, does not say to which file."""
+    """Add the path to the error of a failed write, which on a full disk names no file."""
     try:
         yield
     except OSError as error:
@@ -74,7 +74,7 @@ def refuse_huge_file(path: Path) -> None:
 
 
 def read_text(path: Path) -> str:
-    """A user's file of labels or results."""
+    """Read a user's file of labels or results."""
     refuse_huge_file(path)
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     require("\0" not in text, f"{path} is not UTF-8 text. Save it as UTF-8.")
@@ -82,7 +82,7 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, newest_version: int) -> dict[str, Any]:
-    """One of sotlab's own files, which carry a format version."""
+    """Read one of sotlab's own JSON files, and check its format version."""
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         version = int(content["format_version"])

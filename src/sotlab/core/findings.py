@@ -1,4 +1,4 @@
-"""What is wrong with a data set. A run stops at the first defect; a check goes on."""
+"""What is wrong with a data set. A run stops at the first defect, but a check continues."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +10,9 @@ class Findings:
     def __init__(self, keep_going: bool) -> None:
         self.keep_going = keep_going
         self.defects: list[str] = []
-        """These stop a run, or spoil it."""
+        """The problems that stop a run, or spoil it."""
         self.notices: list[str] = []
-        """A run copes with these."""
+        """The problems that a run copes with."""
 
     def defect(self, message: str) -> None:
         if not self.keep_going:
@@ -25,7 +25,7 @@ class Findings:
 
     @contextmanager
     def noting(self) -> Iterator[None]:
-        """In a check, an error ends the block and becomes a defect."""
+        """In a check, record an error that ends the block as a defect."""
         try:
             yield
         except (SotlabError, OSError) as error:

@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections import defaultdict
+from calendar import month_abbr, month_name
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import pairwise
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +14,16 @@ from sotlab.core.errors import SotlabError
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".gif", ".tif", ".tiff"),
-    *(".webp", ".avif", ".heic", ".pbm", ".pgm", ".ppm", ".pnm"),
+    *(".webp", ".avif", ".heic", ".pbm", ".pgm", ".ppm", ".pnm", ".dib", ".tga"),
 )
 
 _FRAME_FOLDERS = ("img", "color", "colour", "rgb", "imgs", "images", "frames")
-_INTEGER = re.compile(r"\d+")
-_DECIMAL = re.compile(r"(?<![\d.])\d+\.\d+(?!\.?\d)|\d+")
-_TRAILING_ZERO = re.compile(r"\d\.\d+0(?!\d)")
-_CAMERA_NUMBER = re.compile(r"(?<=[^\W\d_]{2})(\d{1,2}|[-_ ]\d)(?![\d.])")
+_NUMBER = re.compile(r"(?<!\d[.,])(\d+)[.,](\d+)(?![.,]?\d)|(\d+)")
+_MONTHS = "|".join(month_name[1:] + month_abbr[1:]).lower()
+_TIME_WORD = rf"(?:[dhmst]|at|ms|sec|second|min|minute|hr|hour|day|time|{_MONTHS})(?![a-z])"
+# A series is told by its words, each with any short number that is no time, as in cam_01.
+_WORDS = re.compile(rf"{_TIME_WORD}|[^\W\d_]+(?:(?![-_ ]\d\d\D\d\d(?!\d))[-_ ]?\d\d?(?![\d.]))?")
+_VERSION = re.compile(r"(?<=\d)[-_][0-3]$")
 _MAX_FRAME_NUMBER = 10**9
 
 
@@ -36,13 +40,16 @@ def frame_files(
 ) -> dict[int, str]:
     """List every visible image in natural order, by frame number. Two series are refused.
 
-    In a `labelled` video the labels confirm the count, so an image such as cover.jpg can safely be
-    left out from among numbered ones.
+    In a `labelled` video the labels confirm the count, so a lone picture such as cover.jpg or an
+    animated preview can safely be left out.
     """
-    names = sorted(_parse(_visible_files(folder, suffixes)))
-    if labelled and (prefixes := {name.prefix for name in names if name.numbers}):
-        names = [name for name in names if name.prefix in prefixes]
-    if clash := _second_series(names) or _second_camera(names):
+    names = _in_order(visible_files(folder, suffixes))
+    kinds = {name.file: (name.prefix, name.file.lower().endswith(".gif")) for name in names}
+    counts = Counter(kinds.values())
+    if labelled and 1 < len(counts) < len(names):
+        names = _in_order(file for file, kind in kinds.items() if counts[kind] > 1)
+    # A burst adds _1 to some of the frames, and a second camera to nearly all.
+    if clash := _misfit(names) or _two_kinds(names, _WORDS, 0) or _two_kinds(names, _VERSION, 0.9):
         raise SotlabError(
             f"{folder} holds two series of files, such as {clash[0]} and {clash[1]}. Keep only "
             "the video's frames in it."
@@ -50,38 +57,47 @@ def frame_files(
     return dict(zip(_frame_numbers(names), (name.file for name in names), strict=True))
 
 
+def numbers_by_name(files: Iterable[str]) -> dict[str, int]:
+    """Number the images among these files as `frame_files` would."""
+    names = _in_order({file for file in files if file.lower().endswith(IMAGE_SUFFIXES)})
+    return dict(zip((name.file for name in names), _frame_numbers(names), strict=True))
+
+
 def frames_folder(video: Path) -> Path:
-    """Return the video's own folder, or its img, color or the like if the frames are in there."""
-    if sum(bool(_INTEGER.search(Path(file).stem)) for file in _visible_files(video)) < 2:
-        inner = {entry.name.lower(): Path(entry) for entry in os.scandir(video) if entry.is_dir()}
-        return next((inner[name] for name in _FRAME_FOLDERS if name in inner), video)
-    return video
+    """Return the video's img, color or the like if that holds frames, or else its own folder."""
+    inner = {entry.name.lower(): Path(entry) for entry in os.scandir(video) if entry.is_dir()}
+    folders = [*(inner[name] for name in _FRAME_FOLDERS if name in inner), video]
+    counts = [len(list(islice(visible_files(folder), 2))) for folder in folders]
+    return folders[counts.index(max(counts))] if any(counts) else video
 
 
-def _visible_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> list[str]:
-    return [
-        entry.name
-        for entry in os.scandir(folder)
-        if entry.name.lower().endswith(suffixes) and entry.name[0] != "." and not entry.is_dir()
-    ]
+def visible_files(folder: Path, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> Iterator[str]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            is_named = entry.name.lower().endswith(suffixes) and entry.name[0] != "."
+            if is_named and not entry.is_dir():
+                yield entry.name
 
 
-def _parse(files: list[str]) -> list[_Name]:
-    stems = [file.rpartition(".")[0].casefold() for file in files]
-    # Times run 0.05, 0.1, 0.15. Only a counter, or a time of fixed width, ends as 1.10 does.
-    number = _INTEGER if any(map(_TRAILING_ZERO.search, stems)) else _DECIMAL
-    return [
-        _Name(
-            "".join(filter(str.isalpha, _INTEGER.split(stem, maxsplit=1)[0])),
-            tuple(map(Decimal, number.findall(stem))),
-            stem,
-            file,
-        )
-        for stem, file in zip(stems, files, strict=True)
-    ]
+def _in_order(files: Iterable[str]) -> list[_Name]:
+    stems = {file: file.rpartition(".")[0].casefold() for file in files}
+    columns = zip_longest(*map(_NUMBER.findall, stems.values()), fillvalue=("", "", ""))
+    numbers, names = list(map(_values, columns)), []
+    for at, (file, stem) in enumerate(stems.items()):
+        prefix = "".join(filter(str.isalpha, _NUMBER.split(stem, maxsplit=1)[0]))
+        names.append(_Name(prefix, sum((column[at] for column in numbers), ()), stem, file))
+    return sorted(names)
 
 
-def _second_series(names: list[_Name]) -> tuple[str, str] | None:
+def _values(column: tuple[tuple[str, str, str], ...]) -> list[tuple[Decimal, ...]]:
+    """Read 1.5 as a decimal, or as two counters if they reach 1.10 or run as 1.2, 1.7, 1.12 do."""
+    parts = sorted({part for _, part, _ in column if part}, key=int)
+    is_even = len(parts) > 2 and len({int(b) - int(a) for a, b in pairwise(parts)}) == 1
+    joint = " " if is_even or any(part[1:].endswith("0") for part in parts) else "."
+    return [tuple(map(Decimal, joint.join(filter(None, one)).split())) for one in column]
+
+
+def _misfit(names: list[_Name]) -> tuple[str, str] | None:
     """Find files such as rgb_1 and mask_2, 1_rgb and 1_mask, or 1 and its copy 1 (2)."""
     has_series = len({name.prefix for name in names}) < len(names)
     for one, other in pairwise(names):
@@ -91,20 +107,21 @@ def _second_series(names: list[_Name]) -> tuple[str, str] | None:
             clashes = one.numbers == other.numbers[: len(one.numbers)]
         else:
             clashes = not other.numbers
-        if clashes:
+        if clashes and other.stem != f"{one.stem}_1":
             return one.file, other.file
     return None
 
 
-def _second_camera(names: list[_Name]) -> tuple[str, str] | None:
-    """Find frames that come in several versions, such as cam1_0007 and cam2_0007."""
-    versions: dict[tuple[str, str], list[str]] = defaultdict(list)
+def _two_kinds(names: list[_Name], mark: re.Pattern[str], share: float) -> tuple[str, str] | None:
+    """Find files of two recurring marks, the rarer at least `share` as frequent as the other."""
+    kinds = defaultdict(list)
     for name in names:
-        for match in _CAMERA_NUMBER.finditer(name.stem):
-            versions[name.stem[: match.start()], name.stem[match.end() :]].append(name.file)
-    # In frame1, frame2, ... that number counts the frames, and there is only one such group.
-    groups = sorted((files for files in versions.values() if len(files) > 1), key=len)
-    return (groups[0][0], groups[0][1]) if len(groups) > 1 else None
+        kinds[tuple(mark.findall(name.stem))].append(name.file)
+    # A counter or a hash makes a kind of nearly every name.
+    if not 1 < len(kinds) <= len(names) / 2:
+        return None
+    first, second, *_ = sorted(kinds.values(), key=len, reverse=True)
+    return (first[0], second[0]) if len(second) >= max(2, share * len(first)) else None
 
 
 def _frame_numbers(names: list[_Name]) -> list[int]:

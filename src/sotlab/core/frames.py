@@ -1,4 +1,4 @@
-"""Decoding and encoding a video's image files."""
+"""Decodes and encodes a video's image files."""
 
 import io
 from contextlib import suppress
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sotlab.core.errors import FrameError
 
 Image = NDArray[np.uint8]
-"""(H, W, 3) RGB."""
+"""An RGB image of shape (H, W, 3)."""
 
 _MAX_SIDE = 16_384
 _MAX_PIXELS = 150_000_000
@@ -47,7 +47,12 @@ def decode_image(
     flags |= 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
     # Unlike imread, imdecode refuses half a JPEG.
     with suppress(cv2.error):
-        if (image := cv2.imdecode(np.frombuffer(encoded, np.uint8), flags)) is not None:
+        content = np.frombuffer(encoded, np.uint8)
+        if (image := cv2.imdecode(content, flags)) is not None:
+            # Cameras store 12 bits in 16, of which the top 8 are nearly black.
+            deep = cv2.imdecode(content, flags | cv2.IMREAD_ANYDEPTH) if image.max() <= 16 else None
+            if deep is not None and deep.dtype == np.uint16 and deep.max() < 2**12:
+                image = deep // 16
             return np.asarray(image, dtype=np.uint8)
     raise FrameError(
         f"The frame {path} is empty, cut off or in an unknown format. Replace it with a whole "
@@ -56,7 +61,7 @@ def decode_image(
 
 
 def encode_image(image: Image, suffix: str, options: tuple[int, ...] = ()) -> bytes:
-    """`options` are OpenCV's pairs of IMWRITE flag and value."""
+    """Encode an image in the format of `suffix`. `options` are OpenCV's IMWRITE pairs."""
     return cv2.imencode(suffix, cv2.cvtColor(image, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 

@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Ranks:
-    """Every rank must make the same calls in the same order."""
+    """One process's view of its job's ranks. All must make the same calls in the same order."""
 
     number: int = 0
     count: int = 1
@@ -22,18 +22,18 @@ class Ranks:
 
     @property
     def is_first(self) -> bool:
-        """The first rank alone prints and logs."""
+        """Whether this is rank 0, which alone prints and logs."""
         return self.number == 0
 
     def gather(self, value: Value) -> list[Value]:
-        """Each rank's value, on every rank."""
+        """Return every rank's value, on every rank."""
         values = [value] * self.count
         if self.count > 1:
             distributed.all_gather_object(values, value, group=self.channel)
         return values
 
-    def first_does(self, work: Callable[[], Value]) -> Value:
-        """The others wait, and get its result or its refusal."""
+    def run_on_rank_zero(self, work: Callable[[], Value]) -> Value:
+        """Run `work` on rank 0. The others wait, and get its result or its SotlabError."""
         outcome: list[Any] = [None]
         if self.is_first:
             try:

@@ -6,5 +6,5 @@ from lightning.pytorch import seed_everything
 
 
 def seed_by(*keys: object) -> None:
-    """Seeds the global generators of Python, NumPy and PyTorch."""
+    """Seed the global generators of Python, NumPy and PyTorch from the keys."""
     seed_everything(zlib.crc32("/".join(map(str, keys)).encode()), verbose=False)

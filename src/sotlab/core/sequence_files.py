@@ -1,4 +1,4 @@
-"""Sequences as one NumPy archive of plain arrays. Reading it runs no code."""
+"""Stores sequences as one NumPy archive of plain arrays. Reading it runs no code."""
 
 import json
 from collections.abc import Mapping
@@ -34,7 +34,7 @@ def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, A
 
 
 def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
-    """The sequences, and the header that they were saved with."""
+    """Return the sequences, and the header that they were saved with."""
     arrays = read_arrays(path, "header", "files", "numbers", "boxes")
     header = json.loads(arrays["header"].item())
     sequences, frame, file = [], 0, 0

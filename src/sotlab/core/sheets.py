@@ -8,6 +8,6 @@ GAP = 2
 
 
 def sheet(tiles: Image) -> Image:
-    """(rows, columns, height, width, 3) tiles as one picture, with white between them."""
+    """Join (rows, columns, height, width, 3) tiles into one picture, with white between them."""
     margins = ((0, 0), (0, 0), (0, GAP), (0, GAP), (0, 0))
     return np.vstack([np.hstack(list(row)) for row in np.pad(tiles, margins, constant_values=255)])

@@ -1,4 +1,4 @@
-"""Who answers a signal: SIGTERM stops a job as Ctrl-C does, unless a launcher handles it."""
+"""Signal handling: SIGTERM stops a job as Ctrl-C does, unless a launcher handles it."""
 
 import signal
 import sys
@@ -27,7 +27,7 @@ def stopping_on_sigterm() -> Iterator[None]:
 
 @contextmanager
 def dying_at_once() -> Iterator[None]:
-    """For a wait in native code, during which Python would run no handler."""
+    """Let signals kill the process during a wait in native code, where Python runs no handler."""
     ours = {signal.SIGINT, signal.SIGTERM}.difference(handled_by_launcher())
     before = {one: signal.signal(one, signal.SIG_DFL) for one in ours}
     try:
@@ -38,7 +38,7 @@ def dying_at_once() -> Iterator[None]:
 
 
 class InterruptOnce:
-    """A rank gets Ctrl-C from the terminal, and again from its parent while it closes its logs."""
+    """A handler that raises once. A rank gets Ctrl-C again from its parent, while closing logs."""
 
     done = False
 
@@ -49,7 +49,7 @@ class InterruptOnce:
 
 
 def handled_by_launcher() -> list[signal.Signals]:
-    """Slurm signals every process of a job, but only the one that submitit started may react."""
+    """List the launcher's signals. Slurm signals every process, but only submitit's may react."""
     ours = (signal.SIG_DFL, signal.default_int_handler, None)
     handlers = {one: signal.getsignal(one) for one in _SCHEDULERS_SEND}
     return [
@@ -66,7 +66,7 @@ def ignore(signals: Iterable[signal.Signals]) -> None:
 
 @contextmanager
 def _deferring_to(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    """Pre-emption also ends W&B's process. The error that follows must not count as a result."""
+    """Keep an error after pre-emption, which also ends W&B's process, from counting as a result."""
     received = []
 
     def note(number: int, frame: FrameType | None) -> None:
@@ -78,7 +78,7 @@ def _deferring_to(handler: Callable[[int, FrameType | None], object]) -> Iterato
         yield
     except Exception:
         if received:
-            time.sleep(_SECONDS_FOR_SCHEDULER)  # For the signal that requeues the job, or kills it.
+            time.sleep(_SECONDS_FOR_SCHEDULER)  # The next signal requeues the job, or kills it.
             sys.exit(128 + signal.SIGTERM)
         raise
     finally:

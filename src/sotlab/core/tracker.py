@@ -1,4 +1,4 @@
-"""What a tracker is: `init` on the first frame, `update` on each later one."""
+"""The tracker interface: `init` on the first frame, and `update` on each later one."""
 
 from abc import ABC, abstractmethod
 from typing import Generic, NamedTuple, TypeVar
@@ -15,16 +15,16 @@ State = TypeVar("State")
 
 class Estimate(NamedTuple):
     box: Floats
-    """0-based x, y, w, h."""
+    """The 0-based box, as x, y, w, h."""
     confidence: float
-    """From 0 to 1."""
+    """The confidence, from 0 to 1."""
 
 
 class Response(NamedTuple):
     """A tracker's scores for the positions that it chose from."""
 
     scores: Floats
-    """(rows, columns); higher is more like the target."""
+    """The (rows, columns) scores. Higher is more like the target."""
     region: Floats
     """The box of the frame that the map covers."""
 
@@ -33,11 +33,11 @@ class Search(NamedTuple):
     """How a tracker that scores candidate boxes came to its last estimate."""
 
     stage: str
-    """The part of it that decided."""
+    """The name of the stage that decided."""
     particles: Floats
-    """(n, 4) boxes from its motion model."""
+    """The (n, 4) boxes from its motion model."""
     proposals: Floats
-    """(m, 4) boxes from the frame's content."""
+    """The (m, 4) boxes from the frame's content."""
 
 
 class Tracker(ABC):
@@ -50,11 +50,11 @@ class Tracker(ABC):
         """Find the target in the next frame."""
 
     def inspect_response(self) -> Response | None:
-        """The map behind the last estimate, for reports to show. Optional."""
+        """Return the response map behind the last estimate, for reports. This is optional."""
         return None
 
     def inspect_search(self) -> Search | None:
-        """The candidates behind the last estimate, for reports to show. Optional."""
+        """Return the candidates behind the last estimate, for reports. This is optional."""
         return None
 
 
@@ -65,21 +65,21 @@ class BatchTracker(Tracker, Generic[State]):
 
     @abstractmethod
     def start(self, image: Image, box: Floats) -> State:
-        """The state of a new run."""
+        """Return the state of a new run."""
 
     @abstractmethod
     def advance(self, states: list[State], images: list[Image]) -> list[Estimate]:
         """Move each run on by one frame, changing its state in place."""
 
     def response_of(self, state: State) -> Response | None:
-        """The map behind a run's last estimate. Optional."""
+        """Return the response map behind a run's last estimate. This is optional."""
         return None
 
     def inspect_response(self) -> Response | None:
         return None if self._state is None else self.response_of(self._state)
 
     def search_of(self, state: State) -> Search | None:
-        """The candidates behind a run's last estimate. Optional."""
+        """Return the candidates behind a run's last estimate. This is optional."""
         return None
 
     def inspect_search(self) -> Search | None:

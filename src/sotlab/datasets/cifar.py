@@ -21,7 +21,7 @@ _MAX_BYTES = 500 * 10**6
 
 
 def read_cifar100(root: str | Path) -> LabelledImages:
-    """Or a copy of it as class folders."""
+    """Read CIFAR-100 as it is distributed, or a copy of it as class folders."""
     path = _find(Path(str(root)).expanduser())
     if path is None:
         return _from_folders(root)
@@ -75,7 +75,7 @@ def _unpacked(path: Path) -> tuple[str, bytes]:
 
 
 def _from_records(content: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """A record is the coarse label, the fine label and the pixels."""
+    """Parse the binary version, whose records are a coarse label, a fine label and the pixels."""
     records = np.frombuffer(content, np.uint8).reshape(-1, 2 + _PIXELS)
     if not len(records) or records[:, 0].max() >= 20 or records[:, 1].max() >= 100:
         raise ValueError("it has no labels of 20 groups and 100 classes")
@@ -88,7 +88,7 @@ def _from_pickle(content: bytes) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Inert:
-    """Stands in for NumPy's array and dtype, and only keeps the state that it is given."""
+    """A stand-in for NumPy's array and dtype, which only keeps the state that it is given."""
 
     def __init__(self, *arguments: Any) -> None: ...
 
@@ -97,7 +97,7 @@ class _Inert:
 
 
 class _InertUnpickler(pickle.Unpickler):
-    """Imports and calls nothing that the file names."""
+    """An unpickler that imports and calls nothing that the file names."""
 
     def find_class(self, module: str, name: str) -> Any:
         if module.split(".")[0] == "numpy" and name in ("_reconstruct", "ndarray", "dtype"):

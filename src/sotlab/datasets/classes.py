@@ -18,7 +18,7 @@ _SPLITS = {"train", "val", "valid", "validation", "test"}
 
 @dataclass(frozen=True, eq=False)
 class ImageFiles:
-    """Read when asked for. The names are an array, which forked workers share."""
+    """Images that are read on demand. The names are an array, which forked workers share."""
 
     root: Path
     names: NDArray[np.bytes_]
@@ -34,20 +34,17 @@ class ImageFiles:
 class LabelledImages:
     images: Image | ImageFiles
     labels: NDArray[np.int64]
-    """From 0."""
+    """The class of each image, counted from 0."""
     fingerprint: str
 
 
 def read_class_folders(root: str | Path, cache_dir: str | None = None) -> LabelledImages:
-    """Of its `train` folder, if it has one. A class has all images under its folder."""
+    """Read a class from all images under each folder of `root`, or of its `train` folder."""
     folder = existing_folder(root, "patches.root")
     if (train := child(folder, "train")).is_dir() and _holds_classes(train):
         folder = train
-    classes = [
-        files
-        for name in sorted(filter(visible, os.listdir(folder)))
-        if (files := _images_under(folder, name))
-    ]
+    found = (_images_under(folder, name) for name in sorted(filter(visible, os.listdir(folder))))
+    classes = [files for files in found if files]
     require(
         len(classes) >= 2,
         f"patches.root={root} needs two or more folders of images, one for each class. "
@@ -60,17 +57,12 @@ def read_class_folders(root: str | Path, cache_dir: str | None = None) -> Labell
     names = [name for files in classes for name in files]
     labels = np.repeat(np.arange(len(classes)), list(map(len, classes)))
     fingerprint = text_digest([*names, files_digest(folder, names, cache_dir)])
-    return LabelledImages(
-        ImageFiles(folder, np.array(list(map(os.fsencode, names)))), labels, fingerprint
-    )
-
-
-def no_images() -> None:
-    """patches=videos."""
+    images = ImageFiles(folder, np.array(list(map(os.fsencode, names))))
+    return LabelledImages(images, labels, fingerprint)
 
 
 def _holds_classes(folder: Path) -> bool:
-    """And is not itself the class of trains, as CIFAR-100 has one."""
+    """Tell a folder of classes from the class of trains, which CIFAR-100 has."""
     return sum(one.is_dir() and visible(one.name) for one in folder.iterdir()) >= 2
 
 

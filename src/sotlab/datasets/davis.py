@@ -1,4 +1,4 @@
-"""Rewrites DAVIS 2016 (Perazzi et al., 2016) in the VID layout, as a small stand-in for VID."""
+"""Converting DAVIS 2016 (Perazzi et al., 2016) to the VID layout, as a small stand-in for VID."""
 
 import tempfile
 from pathlib import Path
@@ -17,7 +17,7 @@ from sotlab.datasets.vid_writer import write_vid_frame
 
 DAVIS_2016_VIDEOS = 50
 
-# The recipe behind docs/results.md. Another value gives other bytes, and so another run.
+# docs/results.md uses these values. Others give other bytes, and so another run.
 _FRAME_STEP = 3
 _SIZE = (480, 270)
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 66, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
@@ -25,7 +25,7 @@ _HELD_OUT = slice(2, None, 5)
 
 
 def convert_davis(source: Path, destination: Path) -> int:
-    """Returns the number of videos. The new folders appear only once they are whole."""
+    """Convert the videos and return their number. The new folders appear only when whole."""
     images, masks = source / "JPEGImages/480p", source / "Annotations/480p"
     inner = next(source.glob("*/JPEGImages/480p"), None)
     remedy = f"Try source={inner.parents[1]}" if inner else "Unpack DAVIS 2016 there."
@@ -62,7 +62,7 @@ def _convert_video(images: Path, masks: Path, root: Path, video: str) -> None:
 
 
 def _box_of(mask: Image) -> Floats | None:
-    """Around all that the mask marks, in the resized frame."""
+    """Return the mask's bounding box in the resized frame, or None for an empty mask."""
     x, y, w, h = cv2.boundingRect(mask.max(axis=2))
     if w == 0:
         return None

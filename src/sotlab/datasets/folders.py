@@ -1,4 +1,4 @@
-"""Finding a data set's folders and files."""
+"""Finds a data set's folders and files."""
 
 import csv
 import os
@@ -18,23 +18,23 @@ def existing_folder(root: str | Path, setting: str) -> Path:
 
 
 def visible(name: str) -> bool:
-    """False for what editors and archivers leave behind."""
+    """Tell the user's files from what editors and archivers leave behind."""
     return not name.startswith(".") and name != "__MACOSX"
 
 
 def children(folder: Path) -> dict[str, Path]:
-    """A folder's visible entries by lower-case name, since copies differ in letter case."""
+    """List a folder's visible entries by lower-case name, since copies differ in letter case."""
     return {name.lower(): folder / name for name in sorted(os.listdir(folder)) if visible(name)}
 
 
 def child(folder: Path, name: str) -> Path:
-    """The entry of this lower-case name in any letter case, or else where it would be."""
+    """Find the entry of this lower-case name in any letter case, or else where it would be."""
     path = folder / name
     return path if path.exists() else children(folder).get(name, path)
 
 
 def find_marked(root: Path, is_mark: Callable[[str], bool], depth: int) -> list[Path]:
-    """The folders down to `depth` that hold an entry whose lower-case name is a mark."""
+    """Find the folders down to `depth` that hold an entry whose lower-case name is a mark."""
     with os.scandir(root) as entries:
         folders = sorted(Path(one) for one in entries if visible(one.name) and one.is_dir())
     marked = []

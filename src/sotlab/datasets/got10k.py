@@ -1,4 +1,4 @@
-"""GOT-10k (Huang, Zhao and Huang, 2019), in the layout of its archives."""
+"""Reads GOT-10k (Huang, Zhao and Huang, 2019), in the layout of its archives."""
 
 import re
 from contextlib import suppress
@@ -17,39 +17,36 @@ from sotlab.core.files import read_text
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import IMAGE_SUFFIXES
 from sotlab.core.sequence import Sequence
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 from sotlab.datasets.folders import child, existing_folder, find_marked
 from sotlab.datasets.index import Video, index
 from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, select_targets
-from sotlab.datasets.tracks import HeldOutShare, holding_out
+from sotlab.datasets.tracks import HeldOutShare, hold_out
 
 _LAYOUT = "<split>/<video>/00000001.jpg, groundtruth.txt, cover.label and meta_info.ini"
 _VIDEOS_A_SPLIT = 180
 _RESOLUTION = re.compile(r"resolution\W+(\d+)\D+(\d+)", re.IGNORECASE)
 
 
-@checked
+@configured("data/got10k")
 def read_got10k_videos(
     root: str | Path,
-    split: Literal["train", "val"] = "train",
-    held_out: HeldOutShare = 0.01,
+    split: Literal["train", "val"],
+    held_out: HeldOutShare,
     cache_dir: str | None = None,
     findings: Findings = STRICT,
 ) -> TrainingVideos:
-    """Holds out videos of the training split, so that val remains a fair benchmark."""
+    """Read a split and hold out some of its videos, so that val remains a fair benchmark."""
     folder, found = _find(root, split, "data", findings)
     videos = [Video(name, video, video) for name, video in found.items()]
     tracks = index(folder, videos, _read_track, cache_dir, findings)
-    return holding_out(tracks, held_out, folder.parent, findings)
+    return hold_out(tracks, held_out, folder.parent, findings)
 
 
-@checked
+@configured("benchmark/got10k")
 def read_got10k_benchmark(
-    root: str | Path,
-    split: Literal["val", "test"] = "val",
-    targets: Targets = None,
-    findings: Findings = STRICT,
+    root: str | Path, split: Literal["val", "test"], targets: Targets, findings: Findings = STRICT
 ) -> Benchmark:
     folder, found = _find(root, split, "benchmark", findings)
     read = _read_labelled if split == "val" else _read_first_box
@@ -83,10 +80,10 @@ def _marks_video(name: str) -> bool:
 
 
 def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> Sequence:
-    """The toolkit starts a tracker on the first box, whatever its cover says."""
+    """Read a video, masking covered boxes. The toolkit starts on the first, whatever its cover."""
     ground_truth = ground_truth_of(video)
     frames = frames_in(video)
-    boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=len(frames))
+    boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=frames)
     cover = read_flags(child(video, "cover.label"), len(boxes), findings)
     if cover is not None:
         first = int(keep_first)
@@ -109,7 +106,7 @@ def _read_first_box(video: Path, findings: Findings) -> Sequence:
 
 
 def _read_track(video: Video, findings: Findings) -> list[Sequence]:
-    """Also masks frames of another size than the boxes were drawn at, and boxes off the frame."""
+    """Read a training video, also masking frames of another size and boxes off the frame."""
     track = _read_labelled(video.labels, findings, keep_first=False)
     sizes = [_size_of(track.path(frame)) for frame in range(len(track.files))]
     # A copy that was resized as a whole may still state the original's size.
@@ -121,7 +118,7 @@ def _read_track(video: Video, findings: Findings) -> list[Sequence]:
 
 
 def _size_of(path: Path) -> tuple[int, int] | None:
-    """From the header alone. None for a broken file, which is reported where it is decoded."""
+    """Read an image's size from its header. A broken file gives None, and is reported later."""
     with suppress(OSError, PIL.Image.DecompressionBombError), PIL.Image.open(path) as image:
         return image.size
     return None

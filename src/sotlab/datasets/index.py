@@ -1,4 +1,4 @@
-"""Reads a split's tracks once, and keeps them in the cache folder until its files change."""
+"""An index of a split's tracks, kept in the cache folder until the split's files change."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -50,7 +50,7 @@ def index(
 
 def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings) -> list[Sequence]:
     tracks = []
-    # Shown from the start, since a first run on a large data set spends minutes here.
+    # The bar shows at once, since a first run on a large data set spends minutes here.
     timing = {"delay": 0, "mininterval": min(refresh_seconds(), 2), "leave": True}
     for video in progress(f"Indexing {split.name}", videos, unit="video", **timing):
         with findings.noting():
@@ -59,7 +59,7 @@ def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings
 
 
 def _state(videos: list[Video], read: Reader) -> Iterator[str]:
-    """Changes with the reader's code and with any write to the files, without opening them."""
+    """Yield texts that change with the reader's code or any write to the files, opening none."""
     yield code_digest(read.__module__)
     for video in progress("Looking for changes", videos, unit="video"):
         yield f"{video} {stamp(video.frames)}"

@@ -6,17 +6,22 @@ from pathlib import Path
 import numpy as np
 
 from sotlab.core.boxes import has_area, touches_frame
-from sotlab.core.datasets import Benchmark
+from sotlab.core.datasets import Benchmark, TrainingVideos
 from sotlab.core.errors import counted, listing
 from sotlab.core.findings import Findings
-from sotlab.core.progress import progress
+from sotlab.core.progress import console, progress
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.integrity import Size, decode_all, require_first_box, require_frames
 from sotlab.datasets.labels import frames_in
 
 
-def inspect_tracks(tracks: list[Sequence], findings: Findings) -> None:
+def inspect_videos(videos: TrainingVideos, findings: Findings) -> None:
+    tracks = videos.train + videos.val
     _inspect_videos(tracks, findings, will_be_started=False)
+    console.print(
+        f"Training data: {counted(len(videos.train), 'track')} to learn from and "
+        f"{len(videos.val):,} held out, with {counted(sum(map(len, tracks)), 'frame')}."
+    )
 
 
 def inspect_benchmark(benchmark: Benchmark, findings: Findings) -> None:
@@ -26,12 +31,12 @@ def inspect_benchmark(benchmark: Benchmark, findings: Findings) -> None:
         if len(unlabelled) and not benchmark.withheld:
             count = counted(len(unlabelled), "frame")
             findings.notice(f"{target.name}: {count} without a box: {listing(unlabelled)}.")
-        if len(
-            jumps := target.frame_numbers[:-1][np.diff(target.in_unit_steps().frame_numbers) > 1]
-        ):
+        steps = np.diff(target.in_unit_steps().frame_numbers)
+        if len(jumps := target.frame_numbers[:-1][steps > 1]):
             findings.notice(f"{target.name}: the frames' numbers jump after {listing(jumps)}.")
     with_frames = [target for target in benchmark.targets if target.has_frames]
     _inspect_videos(with_frames, findings, will_be_started=True)
+    console.print(f"{benchmark.label}: {counted(sum(map(len, benchmark.targets)), 'frame')}.")
 
 
 def _inspect_videos(sequences: list[Sequence], findings: Findings, will_be_started: bool) -> None:
@@ -40,9 +45,12 @@ def _inspect_videos(sequences: list[Sequence], findings: Findings, will_be_start
         videos[sequence.folder].append(sequence)
     for folder, targets in progress("Checking videos", videos.items(), unit="video"):
         # Frames that no track uses now count too: one may be unused because its label is broken.
-        files = {*frames_in(folder).values(), *(file for one in targets for file in one.files)}
+        unused = {}
+        with findings.noting():
+            unused = {} if targets[0].is_still else frames_in(folder)
+        files = {*unused.values(), *(file for one in targets for file in one.files)}
         sizes = decode_all([str(folder / file) for file in sorted(files)], findings)
-        if len(kinds := dict.fromkeys(sizes.values())) > 1:
+        if unused and len(kinds := dict.fromkeys(sizes.values())) > 1:
             findings.notice(
                 f"{folder} has frames of several sizes: {listing(f'{w}x{h}' for w, h in kinds)}."
             )

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from sotlab.core.boxes import has_area, touches_frame
 from sotlab.core.datasets import Benchmark
-from sotlab.core.digests import file_digest, files_digest, text_digest
+from sotlab.core.digests import digest_if_readable, files_digest, text_digest
 from sotlab.core.errors import FrameError
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import read_frame
@@ -19,7 +20,7 @@ from sotlab.datasets.labels import no_frames
 
 Size = tuple[int, int]
 
-_DECODED_AT_A_TIME = 256
+_FILES_AT_A_TIME = 256
 
 
 def verify_trackable(sequences: list[Sequence]) -> None:
@@ -37,7 +38,7 @@ def require_frames(sequence: Sequence, findings: Findings) -> None:
 
 
 def require_later_box(sequence: Sequence, findings: Findings) -> None:
-    """The first box is given to the tracker, so by itself it would score as a perfect run."""
+    """Require a true box after the given first one, which alone would score as a perfect run."""
     if not has_area(sequence.boxes[1:]).any():
         findings.defect(
             f"{sequence.name} has no true box after its first frame, so it cannot be scored. Label "
@@ -54,7 +55,7 @@ def require_first_box(sequence: Sequence, frame_size: Size, findings: Findings) 
 
 
 def decode_all(paths: list[str], findings: Findings) -> dict[str, Size]:
-    """The width and height of each frame that can be read."""
+    """Decode the frames, and return the width and height of each that can be read."""
 
     def measure(path: str) -> Size | FrameError:
         try:
@@ -66,8 +67,8 @@ def decode_all(paths: list[str], findings: Findings) -> dict[str, Size]:
     sizes: dict[str, Size] = {}
     waiting = iter(progress("Checking frames", paths, unit="frame"))
     with ThreadPoolExecutor() as pool:
-        # In portions, since the pool would queue a million frames before it gave one back.
-        while portion := list(islice(waiting, _DECODED_AT_A_TIME)):
+        # Unless fed in portions, the pool would queue a million frames before returning one.
+        while portion := list(islice(waiting, _FILES_AT_A_TIME)):
             for path, size in zip(portion, pool.map(measure, portion), strict=True):
                 if isinstance(size, FrameError):
                     findings.defect(str(size))
@@ -79,7 +80,7 @@ def decode_all(paths: list[str], findings: Findings) -> dict[str, Size]:
 def refuse_benchmark_videos(
     tracks: Iterable[Sequence], benchmark: Benchmark, findings: Findings = STRICT
 ) -> None:
-    """Recognises links and renamed copies by their bytes, but not re-encoded ones."""
+    """Refuse training videos that are links or copies of a benchmark's. Re-encoded ones pass."""
     landmarks = {path: track.folder for track in tracks for path in _landmarks(track)}
     lengths = set(map(_length, landmarks))
     suspects = [path for path in _frame_paths(benchmark.targets) if _length(path) in lengths]
@@ -95,31 +96,44 @@ def refuse_benchmark_videos(
 
 
 def fingerprint(sequences: Iterable[Sequence]) -> str:
-    """Covers names, frame numbers, boxes, files' lengths and three whole frames; not the place."""
+    """Digest names, frame numbers, boxes, file sizes and three whole frames, but no location."""
     digest = hashlib.sha256()
     for sequence in sequences:
         digest.update(sequence.name.encode())
         digest.update(sequence.frame_numbers.tobytes() + sequence.boxes.tobytes())
         lengths = [_length(os.path.join(sequence.folder, file)) for file in sequence.files]
         digest.update(repr(lengths).encode())
-        digest.update(b"".join(map(_digest, _landmarks(sequence))))
+        if not sequence.is_still:  # An image would be read again for each of its objects.
+            digest.update(b"".join(map(_digest, _landmarks(sequence))))
     return digest.hexdigest()
+
+
+def fingerprints(cache_dir: str, **videos: list[Sequence]) -> dict[str, str]:
+    """Give each set of videos its fingerprint, and the digest of its frames as NAME_frames."""
+    return {name: fingerprint(one) for name, one in videos.items()} | {
+        f"{name}_frames": frames_digest(one, cache_dir) for name, one in videos.items()
+    }
 
 
 def frames_digest(sequences: Iterable[Sequence], cache_dir: str | None) -> str:
     """Digest every byte of every frame."""
+    folders: dict[Path, dict[str, None]] = defaultdict(dict)
+    for sequence in sequences:
+        folders[sequence.folder] |= dict.fromkeys(sequence.files.tolist())
     with ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(files_digest, one.folder, one.files, cache_dir) for one in sequences]
+        jobs = [
+            pool.submit(files_digest, folder, files[first : first + _FILES_AT_A_TIME], cache_dir)
+            for folder, files in zip(folders, map(list, folders.values()), strict=True)
+            for first in range(0, len(files), _FILES_AT_A_TIME)
+        ]
         try:
-            return text_digest(
-                job.result() for job in progress("Reading frames", jobs, unit="track")
-            )
+            return text_digest(job.result() for job in progress("Reading frames", jobs))
         finally:
             pool.shutdown(cancel_futures=True)
 
 
 def _frame_paths(sequences: Iterable[Sequence]) -> list[str]:
-    """As text, which for a million frames takes a fraction of the memory of Paths."""
+    """List the frames' paths as strings, which take a fraction of the memory of Paths."""
     return sorted({os.path.join(one.folder, file) for one in sequences for file in one.files})
 
 
@@ -136,8 +150,5 @@ def _length(path: str | Path) -> int:
 
 
 def _digest(path: Path) -> bytes:
-    """Empty for an unreadable file, which is reported where it is decoded."""
-    try:
-        return bytes.fromhex(file_digest(path)) if path.is_file() else b""
-    except OSError:
-        return b""
+    """Digest a file, or return b"" if it is unreadable, which is reported where it is decoded."""
+    return bytes.fromhex(digest_if_readable(path)) if os.path.isfile(path) else b""

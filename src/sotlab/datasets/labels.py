@@ -16,19 +16,19 @@ from sotlab.datasets.folders import child, find_marked
 
 
 def frames_in(folder: Path) -> dict[int, str]:
-    """Empty for a copy that has the ground truth only."""
+    """List a video's frames by number. A copy that has only the ground truth has none."""
     return frame_files(folder, labelled=True) if folder.is_dir() else {}
 
 
 def no_frames(sequence: Sequence) -> str:
-    """Word the lack of a sequence's frames, and name any folder that may hold them."""
+    """Say that a sequence has no frames, and name any folder that may hold them."""
     folder, problem = sequence.folder, f"{sequence.name} has no frames"
     if not folder.is_dir():
         return f"{problem}: {folder} is missing. Restore it."
     if inner := find_marked(folder, lambda name: name.endswith(IMAGE_SUFFIXES), depth=1):
         names = listing(one.name for one in inner)
         return f"{problem} in {folder}, but images in {names}. Rename the frames' folder to img."
-    return f"{problem}: {folder} holds no images, and {folder / 'img'} is missing. Restore them."
+    return f"{problem}: {folder} holds no images, and its img is missing or empty. Restore them."
 
 
 def ground_truth_of(video: Path) -> Path:
@@ -38,7 +38,7 @@ def ground_truth_of(video: Path) -> Path:
 
 
 def read_fields(path: Path) -> list[str]:
-    """A file's entries, on one line or many, with any usual separator."""
+    """Read a file's entries, on one line or many, with any usual separator."""
     return re.findall(r"[^\s,;\"]+", read_text(path))
 
 
@@ -50,7 +50,7 @@ def join(
     ground_truth: Path,
     findings: Findings,
 ) -> Sequence:
-    """Without frames, the rows are numbered from 1."""
+    """Make a sequence of frames and their boxes. Without frames, the rows are numbered from 1."""
     if not frames:
         require(len(boxes) > 0, f"{ground_truth} has no boxes. Restore it.")
         return Sequence(name, folder, np.empty(0, np.str_), np.arange(len(boxes)) + 1, boxes)
@@ -65,7 +65,7 @@ def join(
 
 
 def read_flags(path: Path, rows: int, findings: Findings) -> NDArray[np.float64] | None:
-    """One number a frame, on one line or many. None if a check has found the file unusable."""
+    """Read one number a frame. Return None if a check has found the file unusable."""
     with findings.noting():
         require(path.is_file(), f"{path} is missing. Restore it from the data set's archive.")
         try:

@@ -1,4 +1,4 @@
-"""LaSOT (Fan et al., 2019), in the layout of its archives."""
+"""Reads LaSOT (Fan et al., 2019), in the layout of its archives."""
 
 from functools import cache
 from pathlib import Path
@@ -11,12 +11,12 @@ from sotlab.core.errors import require
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import frames_folder
 from sotlab.core.sequence import Sequence
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 from sotlab.datasets.folders import child, existing_folder, find_marked, shipped_table
 from sotlab.datasets.index import Video, index
 from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, listed_names, select_targets
-from sotlab.datasets.tracks import HeldOutShare, holding_out
+from sotlab.datasets.tracks import HeldOutShare, hold_out
 
 _LAYOUT = (
     "<category>/<category>-1/img/00000001.jpg, groundtruth.txt, full_occlusion.txt and "
@@ -24,14 +24,14 @@ _LAYOUT = (
 )
 
 
-@checked
+@configured("data/lasot")
 def read_lasot_videos(
     root: str | Path,
-    held_out: HeldOutShare = 0.02,
+    held_out: HeldOutShare,
     cache_dir: str | None = None,
     findings: Findings = STRICT,
 ) -> TrainingVideos:
-    """All videos but the test set's."""
+    """Read all videos but the test set's."""
     folder, found = _find(root, "data.root", findings)
     tested = _test_set(folder)
     videos = [
@@ -45,12 +45,12 @@ def read_lasot_videos(
         "Add the training videos.",
     )
     tracks = index(folder, videos, _read_video, cache_dir, findings)
-    return holding_out(tracks, held_out, folder, findings)
+    return hold_out(tracks, held_out, folder, findings)
 
 
-@checked
+@configured("benchmark/lasot")
 def read_lasot_benchmark(
-    root: str | Path, targets: Targets = None, findings: Findings = STRICT
+    root: str | Path, targets: Targets, findings: Findings = STRICT
 ) -> Benchmark:
     folder, found = _find(root, "benchmark.root", findings)
     tested = _test_set(folder)
@@ -69,7 +69,7 @@ def read_lasot_benchmark(
 
 @cache
 def _official_test_set() -> set[str]:
-    """The archives of single categories come without the list."""
+    """Return the test videos' names, which the archives of single categories do not list."""
     rows = shipped_table("lasot_test_videos.csv")
     return {f"{row['category']}-{one}".lower() for row in rows for one in row["videos"].split()}
 
@@ -80,7 +80,7 @@ def _test_set(root: Path) -> set[str]:
 
 
 def _find(root: str | Path, setting: str, findings: Findings) -> tuple[Path, dict[str, Path]]:
-    """The archive of the test set has no folders for categories."""
+    """Find the videos by name. The test set's archive has no folders for categories."""
     folder = existing_folder(root, setting)
     videos = find_marked(folder, lambda name: name in ("img", "groundtruth.txt"), depth=2)
     require(bool(videos), f"{setting}={folder} has no LaSOT video. It must hold {_LAYOUT}.")
@@ -90,7 +90,7 @@ def _find(root: str | Path, setting: str, findings: Findings) -> tuple[Path, dic
 def _read_video(video: Video, findings: Findings) -> list[Sequence]:
     ground_truth = ground_truth_of(video.labels)
     frames = frames_in(video.frames)
-    boxes = read_boxes(ground_truth, findings=findings, frames=len(frames))
+    boxes = read_boxes(ground_truth, findings=findings, frames=frames)
     for file in ("full_occlusion.txt", "out_of_view.txt"):
         absent = read_flags(child(video.labels, file), len(boxes), findings)
         if absent is not None:

@@ -1,6 +1,5 @@
-"""OTB (Wu, Lim and Yang, 2013 and 2015), in the layout of its archives."""
+"""Reads OTB (Wu, Lim and Yang, 2013 and 2015), in the layout of its archives."""
 
-import filecmp
 import os
 import re
 from collections.abc import Container
@@ -14,17 +13,17 @@ from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import frames_folder
+from sotlab.core.progress import console
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import checked
 from sotlab.core.spelling import name_key, words
 from sotlab.datasets.folders import children, existing_folder, visible
-from sotlab.datasets.labels import frames_in, join
+from sotlab.datasets.labels import frames_in, join, read_fields
 from sotlab.datasets.otb_table import SET_LABELS, KnownTarget, SetName, known_targets, members
 from sotlab.datasets.selection import Targets, select_targets
 
 _LAYOUT = "<Video>/img/0001.jpg and <Video>/groundtruth_rect.txt"
 _GROUND_TRUTH = re.compile(r"groundtruth_rect(?:\.(\d+))?\.txt")
-_ONE_TARGETS_FOLDER = re.compile(r"(.+[-_.])(\d+)")
 
 
 def read_otb(root: str | Path, targets: Targets = None, findings: Findings = STRICT) -> Benchmark:
@@ -88,7 +87,7 @@ def _find_ground_truth(root: Path, findings: Findings, for_set: bool) -> dict[st
             )
         for name, path in own.items():
             # A copy may keep Jogging beside Jogging-1 and Jogging-2.
-            if not filecmp.cmp(files.setdefault(name, path), path, shallow=False):
+            if not _are_alike(files.setdefault(name, path), path):
                 findings.defect(f"{files[name]} and {path} are both {name}. Keep one.")
     if not files:
         inner = next(root.glob("*/*/groundtruth_rect*.txt"), None)
@@ -100,11 +99,9 @@ def _find_ground_truth(root: Path, findings: Findings, for_set: bool) -> dict[st
 
 def _targets_in(video: Path) -> dict[str, Path]:
     files = _numbered_ground_truth(video)
-    # pysot copies a video's folder for each of its targets, with all the ground truth in each.
-    copy = _ONE_TARGETS_FOLDER.fullmatch(video.name)
-    if copy and copy[2] in files and not _has_another_video_beside(video, copy[1], files):
-        return {video.name: files[copy[2]]}
-    named = {f"{video.name}-{one}" if one else video.name: path for one, path in files.items()}
+    named = _one_targets_copy(video, files) or {
+        f"{video.name}-{one}" if one else video.name: path for one, path in files.items()
+    }
     # The benchmark ships this file empty.
     return {name: path for name, path in named.items() if name.lower() != "human4-1"}
 
@@ -114,19 +111,31 @@ def _numbered_ground_truth(video: Path) -> dict[str, Path]:
     return {match[1] or "": path for match, path in matches if match}
 
 
-def _has_another_video_beside(video: Path, stem: str, files: dict[str, Path]) -> bool:
-    """Tell clip-1 and clip-2, two videos with two targets each, from two copies of one."""
-    siblings = filter(Path.is_dir, (video.with_name(f"{stem}{number}") for number in files))
-    return any(
-        not filecmp.cmp(path, files[number], shallow=False)
-        for sibling in siblings
-        for number, path in _numbered_ground_truth(sibling).items()
-        if number and number in files
-    )
+def _one_targets_copy(video: Path, files: dict[str, Path]) -> dict[str, Path]:
+    """Find the one target of a folder such as pysot's Jogging-2, which has Jogging-1's file too."""
+    for number in filter(None, files):
+        if parts := re.fullmatch(rf"(.+?)([-_. (]*){number}(\)?)", video.name):
+            stem, opening, closing = parts.groups()
+            siblings = (video.with_name(f"{stem}{opening}{one}{closing}") for one in files if one)
+            alike = [
+                _are_alike(path, files[one])
+                for sibling in siblings
+                if sibling != video and sibling.is_dir()
+                for one, path in _numbered_ground_truth(sibling).items()
+                if one and one in files
+            ]
+            is_otb = _known(f"{stem}-2") is not None
+            if all(alike) and (alike or is_otb or len(files) == 1):
+                return {f"{stem}-{number}" if is_otb else video.name: files[number]}
+    return {}
+
+
+def _are_alike(one: Path, other: Path) -> bool:
+    return one == other or read_fields(one) == read_fields(other)
 
 
 def _known(name: str) -> KnownTarget | None:
-    """A folder Dog_1 is the user's own video, not OTB's Dog1, whereas jogging_1 is Jogging-1."""
+    """Find OTB's target of this name. jogging_1 is Jogging-1, but Dog_1 is not Dog1."""
     known = known_targets().get(name_key(name))
     return known if known and len(words(name)) <= len(words(known.name)) else None
 
@@ -153,16 +162,17 @@ def _read_targets(files: dict[str, Path], findings: Findings, for_set: bool) -> 
 def _read_target(name: str, ground_truth: Path, findings: Findings, for_set: bool) -> Sequence:
     folder, known = frames_folder(ground_truth.parent), _known(name)
     frames = frames_in(folder)
-    expected = len(frames) or (len(known.images) if known else None)
+    expected = frames or (known.images if known else ())
     boxes = read_boxes(ground_truth, findings=findings, frames=expected)
     # Some videos come with more images than are scored, and Tiger1 with more rows too.
     if known is None or len(boxes) not in (len(known.images), known.images[-1]):
         # Other data sets have a car2 and a Basketball of their own.
-        if known and for_set:
-            findings.defect(
+        if known:
+            report = findings.defect if for_set else console.print
+            report(
                 f"{ground_truth} has {len(boxes)} rows, but OTB's {known.name} is images "
-                f"{known.images[0]} to {known.images[-1]}. Restore what is missing, or score "
-                "other videos with benchmark=otb."
+                f"{known.images[0]} to {known.images[-1]}. Restore what is missing, or else it is "
+                "a custom video, which only benchmark=otb scores."
             )
         return join(name, folder, frames, boxes, ground_truth, findings)
     frames, boxes = _scored_frames(known, frames), boxes[-len(known.images) :]

@@ -1,4 +1,4 @@
-"""What OTB says about its 100 targets, and the named sets of them."""
+"""The table of OTB's 100 targets, and the named sets of them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -25,13 +25,13 @@ class KnownTarget:
     sets: tuple[str, ...]
     attributes: tuple[str, ...]
     attributes_otb2013: tuple[str, ...]
-    """The 2015 edition tagged Coke and Crossing anew."""
+    """The attributes of 2013. The 2015 edition tagged Coke and Crossing anew."""
     no_tre_start: tuple[tuple[int, int], ...]
 
 
 @cache
 def known_targets() -> dict[str, KnownTarget]:
-    """By the key of their names."""
+    """Return OTB's targets by the key of their names."""
     return {
         name_key(row["target"]): KnownTarget(
             name=row["target"],

@@ -1,4 +1,4 @@
-"""A user's own videos: a folder of frames and a groundtruth.txt for each."""
+"""Reads a user's own videos: a folder of frames and a groundtruth.txt for each."""
 
 import re
 from dataclasses import replace
@@ -12,33 +12,33 @@ from sotlab.core.errors import require
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import IMAGE_SUFFIXES, frames_folder
 from sotlab.core.sequence import Sequence
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 from sotlab.datasets.folders import child, children, existing_folder, find_marked, is_output
 from sotlab.datasets.labels import frames_in, join
 from sotlab.datasets.selection import Targets, select_targets
-from sotlab.datasets.tracks import HeldOutShare, holding_out, with_given_split
+from sotlab.datasets.tracks import HeldOutShare, hold_out, with_given_split
 
 _LAYOUT = "<video>/0001.jpg and <video>/groundtruth.txt"
 _DEEPEST_VIDEO = 4
 _GROUND_TRUTH = re.compile(r"groundtruth(?:[-_.](.+))?\.(?:txt|csv)", re.IGNORECASE)
 
 
-@checked
+@configured("data/plain")
 def read_plain_videos(
-    root: str | Path, held_out: HeldOutShare = 0.2, findings: Findings = STRICT
+    root: str | Path, held_out: HeldOutShare, findings: Findings = STRICT
 ) -> TrainingVideos:
-    """Folders named train and val, if there are both, decide what is held out."""
+    """Read training videos. Folders train and val, if there are both, decide what is held out."""
     folder = existing_folder(root, "data.root")
     splits = [child(folder, "train"), child(folder, "val")]
     if all(split.is_dir() and not any(map(_marks_video, children(split))) for split in splits):
         train, val = (_read_tracks(split, findings) for split in splits)
         return with_given_split(train, val, folder, findings)
-    return holding_out(_read_tracks(folder, findings), held_out, folder, findings)
+    return hold_out(_read_tracks(folder, findings), held_out, folder, findings)
 
 
-@checked
+@configured("benchmark/plain")
 def read_plain_benchmark(
-    root: str | Path, targets: Targets = None, findings: Findings = STRICT
+    root: str | Path, targets: Targets, findings: Findings = STRICT
 ) -> Benchmark:
     folder = existing_folder(root, "benchmark.root")
     files = _find(folder, "benchmark.root", findings)
@@ -57,7 +57,7 @@ def _is_labelled(folder: Path) -> bool:
 
 
 def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
-    """Each target's ground truth, by its name. The root may itself be the one video."""
+    """Find each target's ground truth, by its name. The root may itself be the one video."""
     is_video = _is_labelled(root)
     videos = [root.resolve()] if is_video else find_marked(root, _marks_video, _DEEPEST_VIDEO)
     videos = [one for one in videos if _is_labelled(one) or not is_output(one, root)]
@@ -87,13 +87,13 @@ def _read(files: dict[str, Path], findings: Findings) -> list[Sequence]:
         with findings.noting():
             folder = frames_folder(ground_truth.parent)
             frames = frames_in(folder)
-            boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=len(frames))
+            boxes = read_boxes(ground_truth, origin=0, findings=findings, frames=frames)
             sequences.append(join(name, folder, frames, boxes, ground_truth, findings))
     return sequences
 
 
 def _read_tracks(root: Path, findings: Findings) -> list[Sequence]:
-    """A folder's images follow each other, whatever steps their names take."""
+    """Read tracks whose frames follow each other, whatever steps the images' names take."""
     return [
         replace(track, frame_numbers=np.arange(len(track)))
         if np.ptp(track.frame_numbers) >= len(track)

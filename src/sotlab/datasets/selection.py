@@ -1,4 +1,4 @@
-"""Choosing among a data set's videos by name."""
+"""Chooses among a data set's videos by name."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +12,7 @@ Targets = list[str | int] | str | int | None
 
 
 def select_targets(targets: Targets, available: list[str], source: object) -> list[str]:
-    """Those of the available names that `benchmark.targets` asks for, in any spelling."""
+    """Return the available names that `benchmark.targets` asks for, in any spelling."""
     if targets is None:
         return available
     wanted = list(map(str, targets if isinstance(targets, list) else [targets]))
@@ -36,14 +36,14 @@ def by_name(videos: Iterable[Path], findings: Findings) -> dict[str, Path]:
 
 
 def listed_names(path: Path) -> set[str]:
-    """The lower-case names in a data set's list of videos."""
+    """Read the lower-case names in a data set's list of videos."""
     names = {name.lower() for name in read_fields(path)}
     require(bool(names), f"{path} names no video. Restore it, or remove it.")
     return names
 
 
 def keep_listed(videos: dict[str, Path], path: Path, findings: Findings) -> dict[str, Path]:
-    """The videos that a list names, or all of them if the data set came without it."""
+    """Keep the videos that a list names, or all of them if the data set came without it."""
     if not path.is_file():
         return videos
     names = listed_names(path)

@@ -1,4 +1,4 @@
-"""From the tracks that a reader found to those that training can use."""
+"""Keeps the tracks that training can use, and splits off the held-out ones."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +8,7 @@ from pydantic import Field
 from sotlab.core.boxes import has_area
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import counted, listing
-from sotlab.core.findings import Findings
+from sotlab.core.findings import STRICT, Findings
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.labels import no_frames
 
@@ -28,21 +28,26 @@ def with_given_split(
     return _counting_losses(train + val, kept_train, kept_val)
 
 
-def holding_out(
-    tracks: list[Sequence], share: float, root: Path, findings: Findings
+def hold_out(
+    tracks: list[Sequence], share: float, root: str | Path, findings: Findings = STRICT
 ) -> TrainingVideos:
-    """Holds out videos at even steps through their names: at least one, and never all."""
+    """Leave out frames without a box, and hold out a share of the videos under `root`."""
     kept = _usable(tracks, findings)
-    videos = sorted({track.folder for track in kept})
-    if len(videos) < 2:
+    if len(videos := {track.video for track in kept}) < 2:
         findings.defect(
             f"data.root={root} has {counted(len(videos), 'video')} with a box in two frames. "
             "Training needs two: one to learn from, and one to hold out."
         )
+    return _counting_losses(tracks, *split_videos(kept, share))
+
+
+def split_videos(tracks: list[Sequence], share: float) -> tuple[list[Sequence], list[Sequence]]:
+    """Hold out videos at even steps through their names: at least one, and never all."""
+    videos = sorted({track.video for track in tracks})
     count = min(max(round(share * len(videos)), 1), len(videos) - 1)
     held = {videos[(2 * step + 1) * len(videos) // (2 * count)] for step in range(count)}
-    train = [track for track in kept if track.folder not in held]
-    return _counting_losses(tracks, train, [track for track in kept if track.folder in held])
+    train = [track for track in tracks if track.video not in held]
+    return train, [track for track in tracks if track.video in held]
 
 
 def _usable(tracks: list[Sequence], findings: Findings) -> list[Sequence]:

@@ -87,7 +87,7 @@ def _read_video(video: Video, findings: Findings) -> list[Sequence]:
 
 
 def _read_objects(path: Path) -> dict[str, list[float]]:
-    """One frame's boxes by track. VID's corners are 0-based and inclusive."""
+    """Read one frame's boxes by track. VID's corners are 0-based and inclusive."""
     remedy = "Restore the file, or remove it to skip its frame."
     try:
         objects = ElementTree.parse(path).findall("object")

@@ -1,4 +1,4 @@
-"""Writes frames and boxes in the VID layout."""
+"""Writing frames and boxes in the VID layout."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from sotlab.core.boxes import Floats
 def write_vid_frame(
     root: Path, video: str, number: int, jpeg: bytes, boxes: Mapping[int, Floats]
 ) -> None:
-    """`video` starts with its split, as in val/bus. `boxes` are whole pixels, by track."""
+    """Write a frame and its whole-pixel boxes by track. `video` includes its split: val/bus."""
     images, annotations = (root / kind / "VID" / video for kind in ("Data", "Annotations"))
     for folder in (images, annotations):
         folder.mkdir(parents=True, exist_ok=True)

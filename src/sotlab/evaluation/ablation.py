@@ -1,4 +1,4 @@
-"""Whether an arm of an experiment differs from the baseline, allowing for seeds and targets."""
+"""Tests of whether an experiment's arms differ from the baseline, over seeds and targets."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
@@ -20,7 +20,7 @@ BySeed = Mapping[int, Floats]
 class Difference(NamedTuple):
     mean: float
     interval: Interval | None = None
-    """All intervals of an ablation hold together at LEVEL. None with too few seeds or targets."""
+    """The interval, at LEVEL jointly over all arms. None with too few seeds or targets."""
     detectable: float | None = None
     """The smallest true difference that would have got a verdict with the probability POWER."""
 
@@ -38,7 +38,7 @@ class _MeanSquare(NamedTuple):
 def compare_arms(
     baseline: BySeed, arms: list[BySeed], untrained: Collection[int] = ()
 ) -> list[Difference]:
-    """Each arm against the baseline, paired by seed and target, with Bonferroni's correction.
+    """Compare each arm with the baseline, paired by seed and target, Bonferroni-corrected.
 
     `untrained` are the places, with 0 for the baseline, of arms that only evaluate. A given
     tracker needs no second seed, as a recipe does, and its one run stands beside each of theirs.
@@ -75,7 +75,7 @@ def _difference(
 
 
 def _standard_error(gaps: Floats, pooled: _MeanSquare | None) -> tuple[float, float]:
-    """Of the mean of (seeds, targets) gaps, both as random effects; and its degrees of freedom."""
+    """Return the standard error and degrees of freedom of the (seeds, targets) gaps' mean."""
     seeds, targets = gaps.shape
     by_target = _MeanSquare(seeds * gaps.mean(axis=0).var(ddof=1), targets - 1)
     squares, total = [by_target], by_target.value
@@ -89,12 +89,12 @@ def _standard_error(gaps: Floats, pooled: _MeanSquare | None) -> tuple[float, fl
         total = max(by_target.value, residual.value) + max(by_seed.value - residual.value, 0)
         squares += [residual, by_seed]
     spread = sum(square.value**2 / square.freedom for square in squares)
-    # Satterthwaite's approximation.
+    # Seeds and targets are both random effects. The degrees of freedom are Satterthwaite's.
     return float(np.sqrt(total / gaps.size)), max(total**2 / spread, 1) if spread else 1
 
 
 def _pooled_seed_square(arms: list[BySeed]) -> _MeanSquare | None:
-    """How a difference of two arms varies with the seed, from all arms that have every seed."""
+    """Estimate a difference's mean square over seeds, from all arms that have every seed."""
     seeds = max((sorted(arm) for arm in arms), key=len)
     complete = np.array([[arm[seed] for seed in seeds] for arm in arms if set(seeds) <= set(arm)])
     if min(complete.shape[:2]) < 2:
@@ -104,7 +104,7 @@ def _pooled_seed_square(arms: list[BySeed]) -> _MeanSquare | None:
 
 
 def _interaction(table: Floats) -> _MeanSquare:
-    """What is left of a table once the means of its rows and columns are taken out."""
+    """Return a table's residual mean square, once its row and column means are removed."""
     rest = table - table.mean(axis=0) - table.mean(axis=1, keepdims=True) + table.mean()
     freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
     return _MeanSquare(float(np.square(rest).sum() / freedom), freedom)

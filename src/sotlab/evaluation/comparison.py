@@ -1,4 +1,4 @@
-"""Brings evaluations onto the same targets, so that their scores can stand side by side."""
+"""Restricting evaluations to the same targets, so that their scores can be compared."""
 
 import os
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ class TrainingLog:
     """Each logged value by epoch."""
     best_epoch: int
     samples: Path | None = None
-    """A picture of the hard positives that it was given."""
+    """A picture of the hard positives that it was trained with."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Arm:
     """Runs that differ only in their seed."""
 
     settings: Mapping[str, str]
-    """Those that vary among the arms and apply to this one."""
+    """The settings that vary among the arms and apply to this one."""
     seeds: Mapping[int, Evaluation]
     trained: bool
 
@@ -42,13 +42,13 @@ class Entry:
     evaluation: Evaluation
     fps: float | None = None
     facts: Mapping[str, str] = field(default_factory=dict)
-    """Where it came from."""
+    """The facts about where it came from."""
     training: TrainingLog | None = None
     arm: Arm | None = None
-    """For sotlab's own runs. The evaluation then pools the arm's seeds."""
+    """The arm, for sotlab's own runs. The evaluation then pools the arm's seeds."""
 
     def on(self, benchmark: Benchmark) -> Self:
-        """Only on the targets of `benchmark`, all of which it must have."""
+        """Restrict the entry to the targets of `benchmark`, all of which it must have."""
         runs = self.evaluation.runs
         kept = [trajectory for target in benchmark.targets for trajectory in runs[target.name]]
         return replace(self, evaluation=Evaluation(benchmark, kept, self.evaluation.protocol))
@@ -77,7 +77,7 @@ class Comparison:
 
 
 def compare(entries: list[Entry]) -> list[Comparison]:
-    """Entries of one protocol are compared if they have targets in common."""
+    """Group the entries into comparisons, each of one protocol and with targets in common."""
     groups: list[tuple[Benchmark, list[Entry]]] = []
     for entry in entries:
         own, protocol = entry.evaluation.benchmark, entry.evaluation.protocol
@@ -92,10 +92,10 @@ def compare(entries: list[Entry]) -> list[Comparison]:
 
 
 def common_part(first: Benchmark, second: Benchmark) -> Benchmark | None:
-    """The targets with the same name and ground truth in both, or None if there are none."""
-    others = (
-        {target.name: target for target in second.targets} if first.rules == second.rules else {}
-    )
+    """Return the targets with the same name and ground truth in both, or None if none has."""
+    if first.rules != second.rules:
+        return None
+    others = {target.name: target for target in second.targets}
     targets = [
         _with_frames(target, other)
         for target in first.targets
@@ -118,11 +118,9 @@ def frames_at_hand(target: Sequence) -> bool:
 
 
 def _with_frames(target: Sequence, other: Sequence) -> Sequence:
-    return (
-        target
-        if frames_at_hand(target)
-        else replace(target, folder=other.folder, files=other.files)
-    )
+    if frames_at_hand(target):
+        return target
+    return replace(target, folder=other.folder, files=other.files)
 
 
 def _comparison(shared: Benchmark, entries: list[Entry]) -> Comparison:

@@ -6,25 +6,24 @@ import numpy as np
 
 from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.results import Evaluation
-from sotlab.evaluation.scores import frame_measures
 
 
 class Foresight(NamedTuple):
     auroc: float
-    """The chance that a lost frame has less confidence than a held one. Guessing gives 0.5."""
+    """The probability that a lost frame has less confidence than a held one. Chance is 0.5."""
     when_held: float
-    """The mean confidence."""
+    """The mean confidence on frames where the target is held."""
     when_lost: float
     lost_frames: int
 
 
 def foresight(evaluation: Evaluation) -> Foresight | None:
-    """Without each run's first frame. None unless frames of both kinds have confidences."""
+    """Score the confidences after each first frame. None unless lost and held frames have some."""
     pairs = [np.empty((2, 0))]
     for one in evaluation.trajectories:
         if one.confidences is not None:
-            measures = frame_measures(one.boxes, one.run.sequence.boxes, evaluation.benchmark.rules)
-            pairs.append(np.array([one.confidences, measures.overlap])[:, 1:])
+            overlap = one.measures(evaluation.benchmark.rules).overlap
+            pairs.append(np.array([one.confidences, overlap])[:, 1:])
     table = np.hstack(pairs)
     confidences, overlap = table[:, np.isfinite(table).all(axis=0)]
     lost, held = np.sort(confidences[overlap < LOST_OVERLAP]), confidences[overlap >= LOST_OVERLAP]

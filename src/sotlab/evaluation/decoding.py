@@ -1,4 +1,4 @@
-"""Hands out frames, which other threads may decode while the tracker works."""
+"""Iterators over frames, which other threads may decode while the tracker works."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ Frames = Callable[[Sequence], Iterator[Image]]
 
 @contextmanager
 def decoding(threads: int) -> Iterator[Frames]:
-    """With no threads, a frame is decoded when it is asked for. So is a bad one refused, always."""
+    """Decode one frame ahead, or on demand with no threads. A bad frame raises only when due."""
     if not threads:
         yield lambda sequence: map(sequence.frame, range(len(sequence)))
         return

@@ -12,14 +12,14 @@ LOST_FRAMES = 10
 
 class Failure(NamedTuple):
     lost_at: int
-    """A position in the run."""
+    """The position in the run at which the target was lost."""
     found_at: int | None
-    """None if the target stayed lost."""
+    """The position at which it was found again, or None if it stayed lost."""
     frames: int
 
 
 def find_failures(overlap: Floats) -> list[Failure]:
-    """Stretches of low overlap that are long, or last to the end. NaN frames are passed over."""
+    """Find stretches of low overlap that are long or last to the end, skipping NaN frames."""
     positions = np.flatnonzero(~np.isnan(overlap))
     lost = overlap[positions] < LOST_OVERLAP
     edges = np.flatnonzero(np.diff(lost, prepend=False, append=False)).reshape(-1, 2).tolist()

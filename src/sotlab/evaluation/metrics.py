@@ -1,6 +1,5 @@
 """Success and precision as torchmetrics, around the arithmetic in `scores`."""
 
-from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,15 +9,16 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from sotlab.core.boxes import Floats
-from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, Curves, score_run
+from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, score_run
 
 
 class _MeanCurve(Metric):
-    """Each `update` adds one target's 0-based (frames, 4) boxes. Targets weigh the same."""
+    """A curve averaged equally over targets. `update` adds one's 0-based (frames, 4) boxes."""
 
     higher_is_better = True
     is_differentiable = False
     full_state_update = False
+    curve_name: ClassVar[str]
     thresholds: ClassVar[Floats]
     total: Tensor
     targets: Tensor
@@ -31,7 +31,7 @@ class _MeanCurve(Metric):
 
     def update(self, predicted: Tensor | ArrayLike, truth: Tensor | ArrayLike) -> None:
         curves = score_run(_as_boxes(predicted), _as_boxes(truth))
-        self.total += torch.from_numpy(self._pick(curves)).to(self.device)
+        self.total += torch.from_numpy(getattr(curves, self.curve_name)).to(self.device)
         self.targets += 1
 
     def curve(self) -> Tensor:
@@ -41,32 +41,25 @@ class _MeanCurve(Metric):
     def _mean(self) -> Tensor:
         return self.total / self.targets
 
-    @abstractmethod
-    def _pick(self, curves: Curves) -> Floats: ...
-
 
 class Success(_MeanCurve):
     """The area under the success curve."""
 
+    curve_name = "success"
     thresholds = OVERLAP_THRESHOLDS
 
     def compute(self) -> Tensor:
         return self._mean().mean()
 
-    def _pick(self, curves: Curves) -> Floats:
-        return curves.success
-
 
 class Precision(_MeanCurve):
     """The share of frames whose centre is within 20 pixels."""
 
+    curve_name = "precision"
     thresholds = ERROR_THRESHOLDS
 
     def compute(self) -> Tensor:
         return self._mean()[20]
-
-    def _pick(self, curves: Curves) -> Floats:
-        return curves.precision
 
 
 def _as_boxes(boxes: Tensor | ArrayLike) -> Floats:

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from sotlab.core.files import read_json, write_json
+from sotlab.core.run_files import ResultFile
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.results import Evaluation
 
 FORMAT_VERSION = 1
-METRICS_FILE = "metrics.json"
 
 
 def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, object]) -> None:
@@ -34,8 +34,8 @@ def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, obje
         "attributes": {tag: evaluation.scores(some) for tag, some in evaluation.attributes.items()},
         "targets": targets,
     }
-    write_json(folder / METRICS_FILE, content)
+    write_json(folder / ResultFile.METRICS, content)
 
 
 def read_metrics(folder: Path) -> dict[str, Any]:
-    return read_json(folder / METRICS_FILE, FORMAT_VERSION)
+    return read_json(folder / ResultFile.METRICS, FORMAT_VERSION)

@@ -1,8 +1,8 @@
-"""A protocol is only a list of runs. OPE, TRE and SRE follow the OTB toolkit."""
+"""The OTB toolkit's protocols OPE, TRE and SRE, each of which is only a list of runs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -24,17 +24,22 @@ _CORNERS = ((-1, -1), (1, -1), (-1, 1), (1, 1))
 _SCALES = (0.8, 0.9, 1.1, 1.2)
 
 
+class ChosenBenchmark(NamedTuple):
+    benchmark: Benchmark
+    protocol: Protocol
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One start of a tracker, which then goes on to the sequence's end."""
+    """One pass of a tracker, from its start to the sequence's end."""
 
     sequence: Sequence
-    """Begins at the run's first frame."""
+    """The sequence, from the run's first frame."""
     first_box: Floats
     number: int = 0
-    """Among the runs of its target."""
+    """The index among the runs of its target."""
     of: int = 1
-    """How many runs its target has."""
+    """The number of runs that its target has."""
 
 
 def plan(benchmark: Benchmark, protocol: Protocol) -> list[Run]:
@@ -48,7 +53,7 @@ def plan(benchmark: Benchmark, protocol: Protocol) -> list[Run]:
 
 
 def one_pass(targets: Iterable[Sequence]) -> list[Run]:
-    """OPE: each target once, from its first frame and its true box."""
+    """Return OPE's runs: each target once, from its first frame and its true box."""
     return [Run(target, target.boxes[0]) for target in targets]
 
 
@@ -65,7 +70,7 @@ def runs_of(target: Sequence, protocol: Protocol, rules: Rules) -> list[Run]:
 
 
 def temporal_starts(target: Sequence, rules: Rules) -> list[int]:
-    """TRE: 20 positions, spread evenly over the frames that are fit to start from."""
+    """Return TRE's 20 start positions, spread evenly over the frames fit to start from."""
     fit = valid_truth(target.boxes, rules)
     for first, last in target.no_start:
         fit &= (target.frame_numbers < first) | (target.frame_numbers > last)
@@ -81,7 +86,7 @@ def temporal_starts(target: Sequence, rules: Rules) -> list[int]:
 
 
 def spatial_starts(box: Floats, frame_size: tuple[float, float]) -> Floats:
-    """SRE: (12, 4) boxes. Left, right, up, down; the four corners, by rows; four scales."""
+    """Return SRE's (12, 4) boxes: left, right, up, down; four corners, by rows; four scales."""
     box = shifted(box, 1)  # Rounding must see the numbers that the toolkit sees.
     near, size = box[:2], box[2:]
     far = near + size - 1
@@ -99,12 +104,12 @@ def spatial_starts(box: Floats, frame_size: tuple[float, float]) -> Floats:
 
 
 def _round(values: Floats) -> Floats:
-    """Half away from zero, as in MATLAB."""
+    """Round half away from zero, as MATLAB does."""
     return np.asarray(np.sign(values) * np.floor(np.abs(values) + 0.5))
 
 
 def _frame_size(target: Sequence) -> tuple[float, float]:
-    """Scoring needs no first box, so without frames it does not matter that they are not cut."""
+    """Return the frame's size. Without frames it is infinite, as scoring needs no first box."""
     if not target.has_frames:
         return np.inf, np.inf
     height, width, _ = target.frame(0).shape

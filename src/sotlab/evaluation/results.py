@@ -1,4 +1,4 @@
-"""What a tracker did on a benchmark, and the scores of that."""
+"""A tracker's trajectories on a benchmark, and their scores."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,14 +11,20 @@ from sotlab.core.boxes import Floats
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.tracker import Response, Search
 from sotlab.evaluation.protocols import Protocol, Run
-from sotlab.evaluation.scores import Curves, got10k_overlaps, score_runs
+from sotlab.evaluation.scores import (
+    Curves,
+    FrameMeasures,
+    frame_measures,
+    got10k_overlaps,
+    score_runs,
+)
 from sotlab.evaluation.statistics import PerTarget
 
 _KEY_FRAMES = 6
 
 
 def key_frames(length: int) -> list[int]:
-    """The positions in a run that a report pictures."""
+    """Return the positions in a run that a report shows."""
     return sorted({step * (length - 1) // (_KEY_FRAMES - 1) for step in range(_KEY_FRAMES)})
 
 
@@ -26,17 +32,20 @@ def key_frames(length: int) -> list[int]:
 class Trajectory:
     run: Run
     boxes: Floats
-    """(frames, 4)."""
+    """The predicted boxes, shaped (frames, 4)."""
     seconds: Floats | None = None
-    """(frames,): spent in the tracker, without decoding. Unknown for most outside results."""
+    """The (frames,) times in the tracker, without decoding. Most imported results have none."""
     responses: Mapping[int, Response] = field(default_factory=dict)
-    """At the key frames, if the tracker offers them."""
+    """The response maps at the key frames, if the tracker offers them."""
     confidences: Floats | None = None
-    """(frames,), with 1 for the first."""
+    """The (frames,) confidences, with 1 for the first frame."""
     stages: Sequence[str] = ()
-    """What decided each frame, or "" where the tracker does not say."""
+    """The stage that decided each frame, or "" where the tracker does not say."""
     searches: Mapping[int, Search] = field(default_factory=dict)
-    """At the key frames, if the tracker offers them."""
+    """The candidates at the key frames, if the tracker offers them."""
+
+    def measures(self, rules: Rules) -> FrameMeasures:
+        return frame_measures(self.boxes, self.run.sequence.boxes, rules)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +58,7 @@ class Evaluation:
 
     @cached_property
     def runs(self) -> dict[str, list[Trajectory]]:
-        """By target, in the benchmark's order and then the protocol's."""
+        """The trajectories by target, in the benchmark's order and then the protocol's."""
         found = defaultdict(list)
         for one in sorted(self.trajectories, key=lambda one: one.run.number):
             found[one.run.sequence.name].append(one)
@@ -72,7 +81,7 @@ class Evaluation:
 
     @property
     def fps(self) -> float | None:
-        """All frames over all the time, and not a mean of rates."""
+        """The total number of frames over the total time, and not a mean of rates."""
         seconds = [one.seconds for one in self.trajectories if one.seconds is not None]
         if len(seconds) < len(self.trajectories):
             return None
@@ -88,7 +97,7 @@ class Evaluation:
         return self.scores() | ({"fps": fps} if (fps := self.fps) else {})
 
     def per_target(self, targets: list[str] | None = None) -> dict[str, PerTarget]:
-        """Each score of these targets, or of all."""
+        """Return each score by target, for these targets or for all."""
         rows = [self._weighted_scores[name] for name in targets or self.by_target]
         return {key: PerTarget(*np.array([row[key] for row in rows]).T) for key in rows[0]}
 
@@ -104,13 +113,10 @@ class Evaluation:
 
 
 def _got10k_scores(runs: list[Trajectory]) -> dict[str, tuple[float, float]]:
-    """Weighted by frames, since GOT-10k pools those of all its videos."""
-    overlaps = np.concatenate(
-        [
-            got10k_overlaps(one.boxes, one.run.sequence.boxes, one.run.sequence.frame_size)
-            for one in runs
-        ]
-    )
+    """Return AO and SR, each with its frames as weight, since GOT-10k pools all frames."""
+    pairs = ((one.boxes, one.run.sequence) for one in runs)
+    each = [got10k_overlaps(boxes, target.boxes, target.frame_size) for boxes, target in pairs]
+    overlaps = np.concatenate(each)
     frames = len(overlaps)
     hits = {"ao": overlaps, "sr_50": overlaps > 0.5, "sr_75": overlaps > 0.75}
     return {key: (float(one.sum()) / max(frames, 1), frames) for key, one in hits.items()}

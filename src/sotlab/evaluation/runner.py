@@ -1,4 +1,4 @@
-"""Steps a tracker through runs. Scoring is a separate step."""
+"""Stepping a tracker through runs. Scoring is a separate step."""
 
 import math
 import time
@@ -82,7 +82,7 @@ class _ActiveRun:
 
     def add(self, estimate: Estimate, seconds: float, tracker: BatchTracker[Any]) -> None:
         position, (box, confidence) = len(self.boxes), estimate
-        # Copied, since a tracker may go on changing the arrays that it returned.
+        # The box is copied, since a tracker may later change the arrays that it returned.
         values = np.array(box, dtype=np.float64)
         # Infinity would make the file of boxes unreadable. It is a failed box, as NaN is.
         self.boxes.append(np.full(4, np.nan) if np.isinf(values).any() else values)

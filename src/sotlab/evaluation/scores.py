@@ -23,13 +23,13 @@ class Curves:
     precision: Floats
     """The share of frames whose centre error is at most each of ERROR_THRESHOLDS, in pixels."""
     normalised_precision: Floats
-    """The same for NORMALISED_THRESHOLDS, in widths and heights of the true box."""
+    """The share within each of NORMALISED_THRESHOLDS, in widths and heights of the true box."""
     centre_error: float
-    """The mean, in pixels."""
+    """The mean centre error, in pixels."""
 
     @classmethod
     def mean(cls, targets: Iterable[Self]) -> Self:
-        """Targets weigh the same, whatever their lengths."""
+        """Average the targets' curves with equal weights, whatever their lengths."""
         return cls(*(np.mean(field, axis=0) for field in zip(*map(astuple, targets), strict=True)))
 
     def scores(self) -> dict[str, float]:
@@ -43,7 +43,7 @@ class Curves:
 
 
 class FrameMeasures(NamedTuple):
-    """One value a frame; NaN where the ground truth is not valid."""
+    """The measures of each frame, with NaN where the ground truth is not valid."""
 
     overlap: Floats
     error: Floats
@@ -57,7 +57,7 @@ def valid_truth(truth: Floats, rules: Rules) -> NDArray[np.bool_]:
 
 
 def as_scored(predicted: Floats, truth: Floats) -> Floats:
-    """A failed box repeats the one before it, and the first box is the true one."""
+    """Replace each failed box by the one before it, and the first box by the true one."""
     failed = np.isnan(predicted).all(axis=1) | (predicted[:, 2:] <= 0).any(axis=1)
     boxes = predicted[np.maximum.accumulate(np.where(failed, 0, np.arange(len(predicted))))]
     boxes[0] = truth[0]
@@ -66,7 +66,7 @@ def as_scored(predicted: Floats, truth: Floats) -> Floats:
 
 def frame_measures(predicted: Floats, truth: Floats, rules: Rules = Rules.OTB) -> FrameMeasures:
     valid = valid_truth(truth, rules)
-    # In the files' own numbers, so that ties at a threshold fall as they do in the toolkit.
+    # The files' own coordinates make ties at a threshold fall as they do in the toolkit.
     predicted = shifted(as_scored(predicted, truth), rules.origin)
     truth = np.where(valid[:, None], shifted(truth, rules.origin), np.nan)
     return FrameMeasures(
@@ -77,7 +77,7 @@ def frame_measures(predicted: Floats, truth: Floats, rules: Rules = Rules.OTB) -
 
 
 def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> Curves:
-    """One target's curves, from the pooled frames of its (predicted, true) boxes."""
+    """Return one target's curves, from the pooled frames of its (predicted, true) boxes."""
     overlap, error, normalised = np.hstack([frame_measures(*run, rules) for run in runs])
     truth = np.vstack([truth for _, truth in runs])
     valid = valid_truth(truth, rules)
@@ -101,7 +101,7 @@ def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> C
 
 
 def _finite_errors(predicted: Floats, truth: Floats) -> Floats:
-    """A box that is partly NaN misses every threshold. In a mean it must not simply drop out."""
+    """Return centre errors with partly NaN boxes as failed, so that a mean does not drop them."""
     boxes = np.where(np.isnan(predicted).any(axis=1, keepdims=True), np.nan, predicted)
     boxes[0] = boxes[0] if has_area(boxes[0]) else truth[0]
     return centre_errors(as_scored(boxes, truth), truth)
@@ -112,7 +112,7 @@ def score_run(predicted: Floats, truth: Floats) -> Curves:
 
 
 def got10k_overlaps(predicted: Floats, truth: Floats, frame_size: tuple[int, int] | None) -> Floats:
-    """Those behind AO and SR: of visible frames after the first, with boxes cut to the frame."""
+    """Return the overlaps for AO and SR: visible frames after the first, clipped to the frame."""
     limit = np.array(frame_size or (np.inf, np.inf))
 
     def cut(boxes: Floats) -> Floats:

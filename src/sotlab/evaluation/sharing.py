@@ -1,4 +1,4 @@
-"""Shares runs out among ranks, so that each is tracked exactly once."""
+"""Sharing runs among ranks, so that each is tracked exactly once."""
 
 from collections.abc import Callable, Iterable
 
@@ -6,9 +6,11 @@ from sotlab.core.ranks import Ranks
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory
 
+Track = Callable[[list[Run]], Iterable[Trajectory]]
+
 
 def share_out(runs: list[Run], count: int) -> list[list[Run]]:
-    """The longest run first, each to the rank with the fewest frames. A share may be empty."""
+    """Give each run, longest first, to the rank with the fewest frames. A share may be empty."""
     frames, owners = [0] * count, {}
     for run in sorted(runs, key=lambda run: len(run.sequence), reverse=True):
         owners[run] = frames.index(min(frames))
@@ -16,12 +18,10 @@ def share_out(runs: list[Run], count: int) -> list[list[Run]]:
     return [[run for run in runs if owners[run] == rank] for rank in range(count)]
 
 
-def track_together(
-    runs: list[Run], ranks: Ranks, track: Callable[[list[Run]], Iterable[Trajectory]]
-) -> list[Trajectory]:
-    """Each rank tracks its share. After one gather, all have every trajectory, in order."""
+def track_together(runs: list[Run], ranks: Ranks, track: Track) -> list[Trajectory]:
+    """Track this rank's share, then gather once, so that all have every trajectory in order."""
     places = {run: place for place, run in enumerate(runs)}
-    # Without the runs themselves, which every rank has.
+    # The runs themselves are not sent, since every rank has them.
     mine = {
         places[one.run]: {key: value for key, value in vars(one).items() if key != "run"}
         for one in track(share_out(runs, ranks.count)[ranks.number])

@@ -1,4 +1,4 @@
-"""How far a score would move on another draw of targets."""
+"""Confidence intervals: how far a score would move on another sample of targets."""
 
 from typing import NamedTuple
 
@@ -20,24 +20,24 @@ class PerTarget(NamedTuple):
 
     values: Floats
     weights: Floats
-    """All the same, unless the score pools frames."""
+    """The targets' weights, which are equal unless the score pools frames."""
 
     def mean(self) -> float:
         total = self.weights.sum()
         return float(self.values @ self.weights / total) if total else 0.0
 
     def minus(self, other: "PerTarget") -> "PerTarget":
-        """Paired by target, which takes out how hard each target is."""
+        """Return the differences paired by target, which removes each target's difficulty."""
         return PerTarget(self.values - other.values, self.weights)
 
     def interval(self) -> Interval | None:
-        """A seeded bootstrap over targets. None for too few of them."""
+        """Return a seeded bootstrap interval over targets, or None for too few targets."""
         values, weights = self.values[self.weights > 0], self.weights[self.weights > 0]
         count = len(values)
         if count < FEWEST_TARGETS:
             return None
-        draws = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        means = (values * weights)[draws].sum(axis=1) / weights[draws].sum(axis=1)
+        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        means = (values * weights)[resamples].sum(axis=1) / weights[resamples].sum(axis=1)
         # Plain percentiles are too narrow for few targets. These are Hesterberg's expanded ones.
         tail = ndtr(stdtrit(count - 1, (1 - LEVEL) / 2) * np.sqrt(count / (count - 1)))
         low, high = np.quantile(means, [tail, 1 - tail])

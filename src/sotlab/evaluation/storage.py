@@ -9,27 +9,27 @@ from sotlab.core.box_files import format_boxes, read_stored_boxes
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.errors import require
 from sotlab.core.files import read_arrays, refuse_newer_format, write_arrays, write_text
+from sotlab.core.run_files import ResultFile, WorkFile
 from sotlab.core.sequence_files import load_sequences, save_sequences
 from sotlab.core.tracker import Response, Search
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.results import Trajectory
 
 FORMAT_VERSION = 1
-BENCHMARK_FILE = "benchmark.npz"
 
 
 def run_name(run: Run) -> str:
-    """Deer, or Deer/Deer_001 for one of several runs, as in the GOT-10k toolkit."""
+    """Return a name such as Deer, or Deer/Deer_001 for one of several runs, as GOT-10k does."""
     name = run.sequence.name
     return name if run.of == 1 else f"{name}/{name}_{run.number + 1:03d}"
 
 
 def boxes_path(folder: Path, run: Run) -> Path:
-    return folder / "boxes" / f"{run_name(run)}.txt"
+    return folder / ResultFile.BOXES / f"{run_name(run)}.txt"
 
 
 def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None:
-    """The boxes come last: once they are there, the run is done."""
+    """Write a run's files. The boxes come last, and so mark the run as done."""
     if trajectory.seconds is not None:
         responses = trajectory.responses
         write_arrays(
@@ -58,7 +58,7 @@ def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     responses = dict(zip(positions.tolist(), map(Response, maps, regions), strict=True))
     trajectory = Trajectory(run, boxes, seconds, responses)
     if not (stored := read_arrays(details, "confidences", "stages", "searched", optional=True)):
-        return trajectory  # From 0.2, or another toolkit.
+        return trajectory  # The file is from 0.2, or from another toolkit.
     stages, searches = stored["stages"].tolist(), {}
     for at in stored["searched"].tolist():
         candidates = read_arrays(details, f"particles{at}", f"proposals{at}").values()
@@ -67,23 +67,24 @@ def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
 
 
 def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
-    """With the ground truth beside its boxes, a run can be reported on any machine."""
+    """Write the ground truth beside the boxes, so that a run can be reported on any machine."""
     header = {
         "format_version": FORMAT_VERSION,
         "name": benchmark.name,
         "label": benchmark.label,
         "rules": benchmark.rules,
     }
-    save_sequences(folder / BENCHMARK_FILE, benchmark.targets, header)
+    save_sequences(folder / ResultFile.BENCHMARK, benchmark.targets, header)
 
 
 def read_benchmark(folder: Path) -> Benchmark:
-    targets, header = load_sequences(folder / BENCHMARK_FILE)
-    refuse_newer_format(folder / BENCHMARK_FILE, header["format_version"], FORMAT_VERSION)
+    path = folder / ResultFile.BENCHMARK
+    targets, header = load_sequences(path)
+    refuse_newer_format(path, header["format_version"], FORMAT_VERSION)
     for target in targets:  # A name becomes part of a path.
         require(
             not Path(target.name).anchor and ".." not in Path(target.name).parts,
-            f"{folder / BENCHMARK_FILE} names a target outside its run, {target.name}. Restore it.",
+            f"{path} names a target outside its run, {target.name}. Restore it.",
         )
     return Benchmark(header["name"], header["label"], targets, Rules(header["rules"]))
 
@@ -103,4 +104,4 @@ def _decisions(trajectory: Trajectory) -> dict[str, np.ndarray]:
 
 
 def _details_path(folder: Path, run: Run) -> Path:
-    return folder / "details" / f"{run_name(run)}.npz"
+    return folder / WorkFile.DETAILS / f"{run_name(run)}.npz"

@@ -14,7 +14,7 @@ _PIXELS_FOR_A_STROKE = 240
 
 
 def annotated(image: Image, estimate: Estimate) -> Image:
-    """A copy with the box and its confidence, from red for none to green."""
+    """Return a copy with the box and its confidence drawn, from red for low to green for high."""
     canvas, (box, confidence) = image.copy(), estimate
     frame = np.array(image.shape[1::-1])
     if not touches_frame(box, frame):

@@ -1,4 +1,4 @@
-"""What any source of frames gives, and photos as such a source."""
+"""The types that every source of frames yields, and photos as such a source."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -19,9 +19,9 @@ _PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 
 class Frame(NamedTuple):
     image: Image
-    """As a viewer shows it: upright, and with square pixels."""
+    """The image as a viewer shows it: upright, and with square pixels."""
     time: Fraction
-    """Seconds since the first frame."""
+    """The time since the first frame, in seconds."""
 
     def sized_as(self, other: "Frame") -> "Frame":
         if self.image.shape == other.image.shape:
@@ -32,11 +32,11 @@ class Frame(NamedTuple):
 
 class Footage(NamedTuple):
     frames: Iterator[Frame]
-    """Raises a SotlabError where the footage turns out to be damaged."""
+    """The frames. Iterating raises a SotlabError where the footage turns out to be damaged."""
     rate: Fraction
-    """Frames a second, on average."""
+    """The mean number of frames a second."""
     length: int | None
-    """If it is stated."""
+    """The number of frames, if the source states it."""
 
 
 def is_photo(path: Path) -> bool:
@@ -56,8 +56,7 @@ def folder_footage(folder: Path, rate: Fraction) -> Footage:
     folder = frames_folder(folder)
     names = frame_files(folder)
     require(
-        bool(names),
-        f"video={folder} holds no images. Name a folder of frames, or a video file.",
+        bool(names), f"video={folder} holds no images. Name a folder of frames, or a video file."
     )
     return photo_footage([folder / name for name in names.values()], rate)
 

@@ -29,7 +29,7 @@ _NOT_VIDEO_CODECS = ("ansi", "bintext")  # FFmpeg would render a text file.
 
 @contextmanager
 def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
-    """A `rate` replaces the times that the file has."""
+    """Open a video file. A `rate` replaces the file's own timestamps."""
     with _open(path) as container:
         stream = _picture_stream(container, path)
         require_frame_size(stream.width, stream.height, f"video={path}")
@@ -79,7 +79,7 @@ def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 
 def _pixel_aspect(stream: av.VideoStream, path: Path) -> Fraction:
-    """Return a pixel's width over its height. The container's word counts before the codec's."""
+    """Return a pixel's width over its height. The container's value overrides the codec's."""
     aspect = stream.sample_aspect_ratio or Fraction(1)
     require(
         max(aspect, 1 / aspect) <= _MAX_PIXEL_ASPECT,
@@ -107,14 +107,14 @@ def _timed(
 def _decoded(
     container: InputContainer, stream: av.VideoStream, rate: Fraction, path: Path
 ) -> Iterator[av.VideoFrame]:
-    """Decode past damage, as a player does. Damage with nothing after it is a cut."""
+    """Decode past damage, as a player does. Damage at the very end counts as truncation."""
     codec, kind = stream.codec_context.name, _kind(container)
     if codec == "h264":  # With several threads, it does not flag a frame that it cannot finish.
         stream.thread_count = 1
     key_frame = last = b""
     reached, damaged, ends_whole, sound_ends_whole = 0.0, 0, True, True
     try:
-        # Of all streams, since the sound may outlast the picture.
+        # All streams are read, since the sound may outlast the picture.
         for packet in container.demux():
             if packet.size and packet.time_base:
                 end = max(packet.dts or 0, packet.pts or 0) + (packet.duration or 0)

@@ -1,4 +1,4 @@
-"""Finds a cut in a video file's bytes, since FFmpeg takes most cuts for the file's end.
+"""Checks for truncation in a video file's bytes, since FFmpeg takes most cuts for the end.
 
 Each check passes over bytes that it does not know, such as padding, because they prove nothing.
 """
@@ -14,7 +14,7 @@ from av.codec.context import Flags, Flags2
 Bytes = mmap.mmap
 
 _TS_SYNC = 0x47
-# The bytes from one packet to the next, and from a packet's sync byte to its end.
+# Each layout gives the bytes from packet to packet, and from a sync byte to the packet's end.
 _TS_LAYOUTS = ((188, 188), (192, 188), (204, 204))
 _START_CODE, _PACK, _PROGRAM_END = b"\0\0\1", b"\xba", b"\xb9"
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
@@ -60,7 +60,7 @@ def is_partial_hevc(key_frame: bytes, last: bytes) -> bool:
 
 
 def _transport_stream(data: Bytes) -> bool:
-    """Packets have one size and start with a sync byte, which shows where the last one starts."""
+    """Tell whether the last packet is cut. Packets have one size, and start with a sync byte."""
     backwards = data[-1024:][::-1]
 
     def starts(distance: int, step: int) -> bool:

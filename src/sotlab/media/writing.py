@@ -1,4 +1,4 @@
-"""An MP4 that a browser plays, written frame by frame."""
+"""Writing an MP4 that a browser plays, frame by frame."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,7 +17,7 @@ from sotlab.media.footage import Frame
 _ENCODING = {"preset": "veryfast", "crf": "20", "tune": "zerolatency"}
 # Each frame is a fragment that plays without an index. Closing makes an ordinary MP4 of them.
 _MUXING = {"movflags": "hybrid_fragmented+frag_every_frame", "flush_packets": "1"}
-_TICKS = 3000  # For each frame of average length, so that uneven times are kept too.
+_TICKS = 3000  # A frame of average length has this many, so that uneven times are kept too.
 _BT601 = 6
 
 
@@ -33,7 +33,7 @@ def writing_mp4(path: Path, first: Frame, rate: Fraction) -> Iterator[Callable[[
         stream = container.add_stream("libx264", rate=rate, options=_ENCODING, time_base=tick)
         stream.height, stream.width = _even(first.image).shape[:2]
         stream.codec_context.sample_aspect_ratio = Fraction(1)
-        stream.codec_context.colorspace = _BT601  # Or players would guess it from the size.
+        stream.codec_context.colorspace = _BT601  # Players would guess it from the size.
 
         def write(frame: Frame) -> None:
             picture = av.VideoFrame.from_ndarray(_even(frame.image), format="rgb24").reformat(
@@ -69,6 +69,6 @@ def _keeping_whole_frames(path: Path) -> Iterator[Callable[[], None]]:
 
 
 def _even(image: Image) -> Image:
-    """H.264 shares its colour among 2x2 pixels."""
+    """Pad an image to even sides, since H.264 shares its colour among 2x2 pixels."""
     rows, columns = image.shape[0] % 2, image.shape[1] % 2
     return np.pad(image, ((0, rows), (0, columns), (0, 0)), "edge") if rows or columns else image

@@ -1,31 +1,28 @@
-"""Plots of a sweep's answer: the differences, and the score against each numeric setting."""
+"""Plots of a sweep's summary: the differences, and the score against each numeric setting."""
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from sotlab.report.arms import Answer
+from sotlab.report.arms import SweepSummary
 from sotlab.report.style import GREY, Pen, line_style, short
 
 _SIZE = (6, 3.5)
 
-Line = tuple[tuple[str, str], ...]
-"""The other settings, which the arms of one line share."""
 
-
-def plot_answer(answer: Answer, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
+def plot_summary(summary: SweepSummary, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
     """Yield each plot with its subject."""
-    if answer.differences:
-        yield "differences", _plot_differences(answer, pens)
-    for key in dict.fromkeys(key for arm in answer.arms.values() for key in arm.settings):
-        values = {arm.settings[key] for arm in answer.arms.values() if key in arm.settings}
+    if summary.differences:
+        yield "differences", _plot_differences(summary, pens)
+    for key in dict.fromkeys(key for arm in summary.arms.values() for key in arm.settings):
+        values = {arm.settings[key] for arm in summary.arms.values() if key in arm.settings}
         if len(values) > 1 and all(map(_is_number, values)):
-            yield key, _plot_against(answer, key, sorted(values, key=float), pens)
+            yield key, _plot_against(summary, key, sorted(values, key=float), pens)
 
 
-def _plot_differences(answer: Answer, pens: Mapping[str, Pen]) -> Figure:
-    differences = answer.differences
+def _plot_differences(summary: SweepSummary, pens: Mapping[str, Pen]) -> Figure:
+    differences = summary.differences
     height = min(max(_SIZE[1], 0.25 * len(differences)), 60)
     figure = Figure((_SIZE[0], height), layout="constrained")
     axes = figure.add_subplot()
@@ -37,14 +34,15 @@ def _plot_differences(answer: Answer, pens: Mapping[str, Pen]) -> Figure:
     axes.locator_params(axis="x", nbins=6)
     axes.axvline(0, c=GREY, lw=1)
     axes.set_yticks(range(len(differences)), [short(name, 60) for name in differences])
-    axes.set(
-        ylim=(len(differences) - 0.5, -0.5), xlabel=f"{answer.score_title}, less the baseline's"
-    )
-    figure.suptitle(f"Against {short(next(iter(answer.arms)), 60)}", size=9.5)
+    axes.set_ylim(len(differences) - 0.5, -0.5)
+    axes.set_xlabel(f"{summary.score_title}, less the baseline's")
+    figure.suptitle(f"Against {short(next(iter(summary.arms)), 60)}", size=9.5)
     return figure
 
 
-def _plot_against(answer: Answer, key: str, values: list[str], pens: Mapping[str, Pen]) -> Figure:
+def _plot_against(
+    summary: SweepSummary, key: str, values: list[str], pens: Mapping[str, Pen]
+) -> Figure:
     """Join arms that differ only in `key` by grey lines, and mark each arm in its own colour.
 
     An arm that a setting does not apply to lies on every line that it otherwise fits.
@@ -53,8 +51,9 @@ def _plot_against(answer: Answer, key: str, values: list[str], pens: Mapping[str
     axes = figure.add_subplot()
     others = {
         name: tuple(item for item in arm.settings.items() if item[0] != key)
-        for name, arm in answer.arms.items()
+        for name, arm in summary.arms.items()
     }
+    # A line is the other settings, which its arms share.
     distinct = list(dict.fromkeys(others.values()))
     lines = [line for line in distinct if not any(set(line) < set(one) for one in distinct)]
     for number, line in enumerate(lines):
@@ -63,30 +62,26 @@ def _plot_against(answer: Answer, key: str, values: list[str], pens: Mapping[str
         points = {
             values.index(value) + nudge: name
             for name in arms
-            if (value := answer.arms[name].settings.get(key))
+            if (value := summary.arms[name].settings.get(key))
         }
-        label = _label(line) or "mean over seeds"
+        label = short(" ".join(map("=".join, line)), 60) or "mean over seeds"
         if not points:
-            level = float(np.mean(answer.means(arms[0])))
+            level = float(np.mean(summary.means(arms[0])))
             axes.axhline(level, c=pens[arms[0]].colour, ls="--", lw=1, label=label)
             continue
         marker, dash = line_style(number)
         places = sorted(points)
-        means = [np.mean(answer.means(points[place])) for place in places]
+        means = [np.mean(summary.means(points[place])) for place in places]
         axes.plot(places, means, c=GREY, marker=marker, ls=dash, lw=1, ms=5, label=label)
         for place, mean in zip(places, means, strict=True):
-            seeds, colour = answer.means(points[place]), pens[points[place]].colour
+            seeds, colour = summary.means(points[place]), pens[points[place]].colour
             axes.plot(place, mean, marker=marker, c=colour, ms=7)
             axes.plot([place] * len(seeds), seeds, "o", c=colour, ms=3, alpha=0.5)
     axes.set_xticks(range(len(values)), values)
-    axes.set(xlabel=key, ylabel=answer.score_title, xlim=(-0.3, len(values) - 0.7))
-    figure.suptitle(f"{answer.score_title} against {key}; a small dot for each seed", size=9.5)
+    axes.set(xlabel=key, ylabel=summary.score_title, xlim=(-0.3, len(values) - 0.7))
+    figure.suptitle(f"{summary.score_title} against {key}; a small dot for each seed", size=9.5)
     axes.legend(handlelength=4)
     return figure
-
-
-def _label(line: Line) -> str:
-    return short(" ".join(f"{key}={value}" for key, value in line), 60)
 
 
 def _is_number(text: str) -> bool:

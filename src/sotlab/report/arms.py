@@ -1,25 +1,27 @@
-"""A sweep's answer: each arm's score over its seeds, and whether it differs from the baseline."""
+"""A sweep's summary: each arm's score over its seeds, and whether it differs from the baseline."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from sotlab.core.boxes import Floats
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.ablation import FEWEST_SEEDS, POWER, BySeed, Difference, compare_arms
 from sotlab.evaluation.comparison import Arm, Comparison
+from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.statistics import FEWEST_TARGETS
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.vocabulary import SCORES
 
 
 @dataclass(frozen=True)
-class Answer:
+class SweepSummary:
     comparison: Comparison
 
     @cached_property
     def arms(self) -> dict[str, Arm]:
-        """By name, with the baseline first."""
+        """The arms by name, with the baseline first."""
         entries = self.comparison.entries
         return {entry.name: entry.arm for entry in entries if entry.arm}
 
@@ -33,22 +35,20 @@ class Answer:
 
     @cached_property
     def scores(self) -> dict[str, BySeed]:
-        """Scaled by the targets' weights, so that a plain mean gives the benchmark's score."""
-        names, key = (
-            [one.name for one in self.comparison.benchmark.targets],
-            self.comparison.headline,
-        )
+        """Each arm's scores by target, weighted so that their plain mean is the benchmark's."""
+        names = [target.name for target in self.comparison.benchmark.targets]
 
-        def of(arm: Arm) -> BySeed:
-            each = {seed: one.per_target(names)[key] for seed, one in arm.seeds.items()}
-            return {
-                seed: one.values * one.weights / one.weights.mean() for seed, one in each.items()
-            }
+        def weighted(evaluation: Evaluation) -> Floats:
+            values, weights = evaluation.per_target(names)[self.comparison.headline]
+            return values * weights / float(weights.mean())
 
-        return {name: of(arm) for name, arm in self.arms.items()}
+        return {
+            name: {seed: weighted(evaluation) for seed, evaluation in arm.seeds.items()}
+            for name, arm in self.arms.items()
+        }
 
     def means(self, name: str) -> list[float]:
-        """One for each seed."""
+        """Return an arm's mean score for each seed."""
         return [float(scores.mean()) for _, scores in sorted(self.scores[name].items())]
 
     @cached_property
@@ -94,7 +94,7 @@ class Answer:
             )
         return " ".join(sentences)
 
-    def summary(self) -> str:
+    def conclusion(self) -> str:
         baseline = next(iter(self.arms))
         if not self.differences:
             means = self.means(baseline)
@@ -111,9 +111,8 @@ class Answer:
             if (names := [name for name, verdict in verdicts.items() if verdict == kind])
         ]
         if level := sum(verdict == "cannot tell" for verdict in verdicts.values()):
-            known = [
-                one.detectable for one in self.differences.values() if one.detectable is not None
-            ]
+            sizes = (difference.detectable for difference in self.differences.values())
+            known = [size for size in sizes if size is not None]
             sentences.append(
                 f"{counted(level, 'arm')} cannot be told from {baseline}. A difference would have "
                 f"had to be about {np.median(known):.3f} to show."

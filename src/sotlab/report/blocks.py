@@ -31,17 +31,15 @@ Cell = str | Number
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Of its files."""
+    """The stem of its file names."""
     caption: str
     header: list[str]
     rows: list[list[Cell]]
 
     @property
     def numeric(self) -> list[bool]:
-        return [
-            any(isinstance(row[column], Number) for row in self.rows)
-            for column in range(len(self.header))
-        ]
+        columns = zip(self.header, *self.rows, strict=True)
+        return [any(isinstance(cell, Number) for cell in column) for column in columns]
 
 
 @dataclass(frozen=True)

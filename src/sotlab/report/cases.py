@@ -1,8 +1,7 @@
-"""What several trackers did on one target, and pictures of it."""
+"""Several trackers' runs on one target, and pictures of them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Entry
-from sotlab.evaluation.failures import Failure, find_failures
 from sotlab.evaluation.results import Trajectory
 from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
 from sotlab.report.style import TRUTH, Pen
@@ -20,9 +18,9 @@ from sotlab.report.tiles import Tile, frame_tile, response_tile
 @dataclass(frozen=True, eq=False)
 class Case:
     target: Sequence
-    """From the run's first frame."""
+    """The target, from the run's first frame."""
     runs: dict[str, Trajectory]
-    """Each tracker's first."""
+    """Each tracker's first run."""
     measures: dict[str, FrameMeasures]
     pens: Mapping[str, Pen]
 
@@ -35,10 +33,6 @@ class Case:
             name: frame_measures(run.boxes, target.boxes, rules) for name, run in runs.items()
         }
         return cls(target, runs, measures, pens)
-
-    @cached_property
-    def failures(self) -> dict[str, list[Failure]]:
-        return {name: find_failures(one.overlap) for name, one in self.measures.items()}
 
     def tile(self, at: int, trackers: list[str], lead: str = "") -> Tile:
         boxes = [(self._box(name, at), self.pens[name]) for name in reversed(trackers)]

@@ -19,7 +19,7 @@ _PEN = Pen("#00ff55")
 
 
 def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
-    """Of a large data set it shows an even draw."""
+    """Write the contact sheet. A large data set is shown by evenly spaced sequences."""
     count = min(len(sequences), MAX_SEQUENCES)
     shown = [sequences[step * len(sequences) // count] for step in range(count)]
     tiles = [_tile(one, at) for one in shown for at in (0, len(one) // 2, len(one) - 1)]
@@ -29,7 +29,7 @@ def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
 
 
 def _tile(sequence: Sequence, at: int) -> Tile:
-    """Shrunk at once, since 300 frames of 4K video would fill the memory."""
+    """Return a frame's tile, shrunk at once, since 300 frames of 4K would fill the memory."""
     caption = f"{short(sequence.name.rpartition('/')[2], 16)}, {sequence.frame_numbers[at]}"
     image, caption, boxes = frame_tile(sequence, at, caption, [])
     zoom = min(_KEPT_WIDTH / image.shape[1], 1)

@@ -9,7 +9,6 @@ from sotlab.core.boxes import Floats
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP, Failure, find_failures
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.scores import frame_measures
 from sotlab.report.blocks import Block, Cell, Number, Section, Table
 from sotlab.report.captions import coverage, has_runs, has_seeds
 
@@ -21,10 +20,10 @@ _RULE = (
 
 
 class Outcome(NamedTuple):
-    """How one run went."""
+    """The overlaps and failures of one run."""
 
     seed: int | None
-    """It is None for outside results."""
+    """The run's seed, or None for imported results."""
     run: Run
     overlap: Floats
     failures: list[Failure]
@@ -60,8 +59,7 @@ def _outcomes(entry: Entry, target: str) -> Iterator[Outcome]:
     seeds = entry.arm.seeds.items() if entry.arm else [(None, entry.evaluation)]
     for seed, evaluation in seeds:
         for one in evaluation.runs[target]:
-            truth, rules = one.run.sequence.boxes, evaluation.benchmark.rules
-            overlap = frame_measures(one.boxes, truth, rules).overlap
+            overlap = one.measures(evaluation.benchmark.rules).overlap
             yield Outcome(seed, one.run, overlap, find_failures(overlap))
 
 

@@ -1,4 +1,4 @@
-"""Saves a figure as PDF and PNG, and packs it for the page."""
+"""Saving a figure as PDF and PNG, and embedding it in the page."""
 
 import base64
 import io
@@ -17,7 +17,7 @@ DPI = 160
 
 
 def file_name(*parts: str) -> str:
-    """Safe on any system, and in a LaTeX \\includegraphics."""
+    """Join the parts into a name that is safe on any system, and in LaTeX's \\includegraphics."""
     return re.sub(r"[\W_]+", "-", "-".join(part[:40] for part in parts)).strip("-").lower()
 
 
@@ -64,7 +64,7 @@ def _vector_pdf(figure: Figure) -> bytes:
 
 
 def _data_url(image: PIL.Image.Image, has_photos: bool) -> str:
-    """Small enough that a page on a hundred targets can be sent by mail."""
+    """Embed an image as WebP, small enough that a page on a hundred targets can be mailed."""
     quality = 70 if has_photos else 20
     packed = encode(image, "webp", lossless=not has_photos, quality=quality, method=2)
     return f"data:image/webp;base64,{base64.b64encode(packed).decode()}"

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from matplotlib.figure import Figure
+
 from sotlab.core.errors import counted
 from sotlab.core.progress import progress
 from sotlab.evaluation.comparison import Comparison, frames_at_hand
+from sotlab.evaluation.failures import find_failures
 from sotlab.evaluation.results import key_frames
 from sotlab.report.blocks import Block, Gallery, Section, Text
 from sotlab.report.captions import has_runs, has_seeds
 from sotlab.report.cases import Case, box_legend
 from sotlab.report.failure_tables import Outcomes, mean_overlap
 from sotlab.report.figure_files import FigureFiles, file_name
-from sotlab.report.plots import plot_frames
+from sotlab.report.plots import Panel, plot_panels
 from sotlab.report.search_figures import PARTICLES, PROPOSALS, plot_decisions, search_tile
 from sotlab.report.style import DISTINCT_COLOURS, Pen, short
 from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles
@@ -21,6 +24,7 @@ from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles
 _OPEN_TARGETS = 3
 _MAPPED_TRACKERS = 2
 _PICTURED_FAILURES = 3 * COLUMNS
+_CANDIDATES = {"particles' centres": PARTICLES, "proposals": PROPOSALS}
 
 
 @dataclass(frozen=True)
@@ -71,57 +75,55 @@ class FrameSections:
         return " ".join(sentences)
 
     def _target_section(self, case: Case, outcomes: Outcomes, folded: bool) -> Section:
-        target = case.target
+        target, numbers = case.target, case.target.frame_numbers
+
+        def gallery(figure: Figure, kind: str, description: str, caption: str = "") -> Gallery:
+            name = file_name(self.prefix, target.name, kind)
+            return Gallery([self.figures.save(figure, name, description)], caption=caption)
+
         measures = {name: case.measures[name] for name in self._drawn}
-        traces = plot_frames(target.name, target.frame_numbers, measures, self.pens)
-        name = file_name(self.prefix, target.name, "frames")
-        picture = self.figures.save(traces, name, f"{target.name}: overlap and centre error")
+        panels = [Panel(target.name, numbers, measures, kind) for kind in ("overlap", "error")]
+        title = f"{target.name}: overlap and centre error"
         note = "These pictures show each tracker's first run only." if self._has_other_runs else ""
-        blocks: list[Block] = [Gallery([picture], caption=note)]
-        for tracker in [one for one in self._drawn if any(case.runs[one].stages)][
-            :_MAPPED_TRACKERS
-        ]:
-            title = f"{tracker}: confidence, and the stage that decided"
-            run, overlap = case.runs[tracker], case.measures[tracker].overlap
-            figure = plot_decisions(title, target.frame_numbers, run, overlap)
-            name = file_name(self.prefix, target.name, f"decisions-{tracker}")
-            blocks.append(Gallery([self.figures.save(figure, name, title)]))
+        blocks: list[Block] = [gallery(plot_panels(panels, self.pens), "frames", title, note)]
+        for name in [one for one in self._drawn if any(case.runs[one].stages)][:_MAPPED_TRACKERS]:
+            title = f"{name}: confidence, and the stage that decided"
+            figure = plot_decisions(title, numbers, case.runs[name], measures[name].overlap)
+            blocks.append(gallery(figure, f"decisions-{name}", title))
         if frames_at_hand(target):
-            for kind, caption, tiles, trackers in self._sheets(case):
-                legend = box_legend(trackers, self.pens)
-                if kind.startswith("candidates"):
-                    legend |= {"particles' centres": PARTICLES, "proposals": PROPOSALS}
-                name = file_name(self.prefix, target.name, kind)
-                picture = self.figures.save(draw_tiles(tiles, legend), name, caption)
-                blocks.append(Gallery([picture], caption=caption))
+            for kind, caption, tiles, legend in self._sheets(case):
+                blocks.append(gallery(draw_tiles(tiles, legend), kind, caption, caption))
         lost = [bool(one.failures) for runs in outcomes.values() for one in runs]
         fate = f"lost in {sum(lost)} of {counted(len(lost), 'run')}" if any(lost) else "never lost"
         aside = f"mean overlap {mean_overlap(outcomes):.2f}, {fate}"
         return Section(target.name, blocks, folded, aside)
 
-    def _sheets(self, case: Case) -> Iterator[tuple[str, str, list[Tile], list[str]]]:
-        """Each with the end of its file's name, a caption, and the trackers on it."""
+    def _sheets(self, case: Case) -> Iterator[tuple[str, str, list[Tile], dict[str, Pen]]]:
+        """Yield each sheet's file name suffix, caption, tiles and legend."""
         tiles = [case.tile(at, self._drawn) for at in key_frames(len(case.target))]
-        yield "key-frames", "Key frames", tiles, self._drawn
+        yield "key-frames", "Key frames", tiles, box_legend(self._drawn, self.pens)
 
+        found = {name: find_failures(case.measures[name].overlap) for name in self._drawn}
         # Every tracker's first failure has a place before anyone's second.
         failures = sorted(
             (rank, failure.lost_at, name)
             for name in self._drawn
-            for rank, failure in enumerate(case.failures[name])
+            for rank, failure in enumerate(found[name])
         )[:_PICTURED_FAILURES]
         if failures:
             moments = sorted((at, name) for _, at, name in failures)
             tiles = [case.tile(at, [name], f"{short(name, 20)}, ") for at, name in moments]
-            losers = [name for name in self._drawn if case.failures[name]]
-            yield "failures", "Where the target was lost", list(map(close_up, tiles)), losers
+            legend = box_legend([name for name in self._drawn if found[name]], self.pens)
+            yield "failures", "Where the target was lost", list(map(close_up, tiles)), legend
 
         for name in [one for one in self._drawn if case.runs[one].responses][:_MAPPED_TRACKERS]:
             caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
-            yield f"responses-{name}", caption, case.response_tiles(name), [name]
+            tiles = case.response_tiles(name)
+            yield f"responses-{name}", caption, tiles, box_legend([name], self.pens)
 
         for name in [one for one in self._drawn if case.runs[one].searches][:_MAPPED_TRACKERS]:
             searches = case.runs[name].searches.items()
             tiles = [search_tile(case.tile(at, [name]), one) for at, one in searches]
             tiles.insert(0, close_up(case.tile(0, [])))
-            yield f"candidates-{name}", f"The candidates of {name}", tiles, [name]
+            legend = box_legend([name], self.pens) | _CANDIDATES
+            yield f"candidates-{name}", f"The candidates of {name}", tiles, legend

@@ -1,6 +1,6 @@
 """report.html, one page that needs no other file, and its figures and tables as files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from sotlab.core.digests import file_digest
 from sotlab.core.files import write_text
 from sotlab.core.frames import read_frame
+from sotlab.core.run_files import FIGURES, TABLES, ResultFile
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
 from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
@@ -21,10 +22,6 @@ from sotlab.report.search_figures import stage_table
 from sotlab.report.style import DISTINCT_COLOURS, Pen, house_style, pens_for
 from sotlab.report.table_files import write_table
 from sotlab.report.tiles import draw_picture
-
-PAGE_FILE = "report.html"
-FIGURES = "report/figures"
-TABLES = "report/tables"
 
 _SAMPLE_SHEETS = 3
 _METHOD = (
@@ -56,10 +53,20 @@ def write_report(
 
 
 def write_page(folder: Path, title: str, notes: list[str], sections: list[Section]) -> Path:
-    for table in _tables_in(list(sections)):
+    for table in _tables_in(sections):
         write_table(folder / TABLES, table)
-    write_text(folder / PAGE_FILE, _render(title, notes, sections))
-    return folder / PAGE_FILE
+    environment = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["kind"] = lambda block: type(block).__name__
+    template, version = environment.get_template("page.html"), metadata.version("sotlab")
+    page = template.render(title=title, notes=notes, sections=sections, version=version)
+    write_text(folder / ResultFile.PAGE, page)
+    return folder / ResultFile.PAGE
 
 
 def _title(comparisons: list[Comparison]) -> str:
@@ -127,24 +134,9 @@ def sources_table(entries: list[Entry]) -> Table:
     return Table("sources", "Where each result came from.", ["Tracker", "Protocol", *keys], rows)
 
 
-def _tables_in(blocks: list[Block]) -> Iterator[Table]:
+def _tables_in(blocks: Iterable[Block]) -> Iterator[Table]:
     for block in blocks:
         if isinstance(block, Table):
             yield block
         elif isinstance(block, Section):
             yield from _tables_in(block.blocks)
-
-
-def _render(title: str, notes: list[str], sections: list[Section]) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__, "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["kind"] = lambda block: type(block).__name__
-    template = environment.get_template("page.html")
-    return template.render(
-        title=title, notes=notes, sections=sections, version=metadata.version("sotlab")
-    )

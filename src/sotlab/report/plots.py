@@ -50,11 +50,11 @@ class Panel(NamedTuple):
     measures: Mapping[str, FrameMeasures]
     kind: Literal["overlap", "error"]
     top: float | None = None
-    """Where the axis ends. By default it shows everything."""
+    """The upper limit of the axis. By default it shows everything."""
 
 
 _ERROR_TICKS = (0, 5, 20, 50, 100, 200, 400, 800, 1600)
-# In shares of a panel.
+# These are fractions of a panel.
 _TRIANGLE_WIDTH = 0.015
 _TRIANGLE_HEIGHT = 0.045
 
@@ -66,7 +66,7 @@ def plot_curves(
     pens: Mapping[str, Pen],
     targets: list[str] | None = None,
 ) -> Figure:
-    """The legend ranks the trackers by the curve's score, and names the ten best."""
+    """Plot the trackers' curves, with a legend that ranks the ten best by the curve's score."""
     figure = Figure((4, 3.3))
     axes = figure.add_axes((0.135, 0.135, 0.83, 0.775))
     scores = {entry.name: entry.evaluation.scores(targets)[kind.score] for entry in entries}
@@ -83,16 +83,8 @@ def plot_curves(
     return figure
 
 
-def plot_frames(
-    title: str, numbers: np.ndarray, measures: Mapping[str, FrameMeasures], pens: Mapping[str, Pen]
-) -> Figure:
-    """Overlap and centre error frame by frame. A triangle marks where a target was lost."""
-    panels = [Panel(title, numbers, measures, kind) for kind in ("overlap", "error")]
-    return plot_panels(panels, pens)
-
-
 def plot_panels(panels: list[Panel], pens: Mapping[str, Pen]) -> Figure:
-    """Side by side, over one legend."""
+    """Plot the panels side by side, over one legend."""
     figure = Figure((12, 2.9))
     lines: dict[str, Line2D] = {}
     for index, panel in enumerate(panels):
@@ -143,7 +135,7 @@ def _draw_panel(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> dict[str, 
 
 
 def _mark_failures(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> None:
-    """Trackers often fail on the same frame, so a triangle goes below those that it would hide."""
+    """Mark each failure with a triangle, placed below any that it would hide."""
     width = _TRIANGLE_WIDTH * np.ptp(panel.numbers)
     placed: list[tuple[int, int]] = []
     for name, measure in panel.measures.items():
@@ -158,7 +150,7 @@ def _mark_failures(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> None:
 
 
 def _use_root_scale(axes: Axes, top: float) -> None:
-    """Keeps small errors apart while a lost tracker's run into hundreds."""
+    """Use a square-root scale, which keeps small errors apart when others run into hundreds."""
     axes.set_yscale("function", functions=(lambda y: np.sqrt(np.abs(y)), np.square))
     axes.set_yticks([tick for tick in _ERROR_TICKS if tick <= top and not 0 < tick < top / 100])
     axes.set_ylim(0, top)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.comparison import Comparison
-from sotlab.report.arm_plots import plot_answer
-from sotlab.report.arms import Answer
+from sotlab.report.arm_plots import plot_summary
+from sotlab.report.arms import SweepSummary
 from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
 from sotlab.report.captions import has_runs
 from sotlab.report.figure_files import FigureFiles, file_name
@@ -29,20 +29,20 @@ _OPEN_TABLE_ROWS = 30
 class ScoreSections:
     comparison: Comparison
     prefix: str
-    """Starts the names of its files."""
+    """The prefix of its file names."""
     pens: Mapping[str, Pen]
     figures: FigureFiles
 
     def blocks(self) -> list[Block]:
         comparison = self.comparison
         plots = [self._plot(kind) for kind in (SUCCESS, PRECISION, NORMALISED_PRECISION)]
-        answer = Answer(comparison)
+        summary = SweepSummary(comparison)
         # Between arms, a lead over targets alone would pass the luck of a seed off as a gain.
-        ranks = not answer.is_worth_giving
-        has_others = len(answer.arms) < len(comparison.entries)
+        ranks = not summary.is_worth_giving
+        has_others = len(summary.arms) < len(comparison.entries)
         confidence = confidence_table(comparison, self.prefix)
         return [
-            *([Text(verdict(comparison), prominent=True)] if ranks else self._answer(answer)),
+            *([Text(verdict(comparison), prominent=True)] if ranks else self._summary(summary)),
             Text(self._scope()),
             overall_table(comparison, self.prefix, with_gaps=has_others),
             Gallery(plots, columns=3),
@@ -51,14 +51,14 @@ class ScoreSections:
             *([Section("Confidence", [confidence])] if confidence else []),
         ]
 
-    def _answer(self, answer: Answer) -> list[Block]:
+    def _summary(self, summary: SweepSummary) -> list[Block]:
         plots = [
             self.figures.save(figure, file_name(self.prefix, "arms", subject), f"Arms: {subject}")
-            for subject, figure in plot_answer(answer, self.pens)
+            for subject, figure in plot_summary(summary, self.pens)
         ]
         return [
-            Text(answer.summary(), prominent=True),
-            answer.table(self.prefix),
+            Text(summary.conclusion(), prominent=True),
+            summary.table(self.prefix),
             Gallery(plots, columns=2),
             Text("The tables below pool each arm's seeds. Any intervals cover the targets only."),
         ]

@@ -61,20 +61,17 @@ def attribute_table(comparison: Comparison, key: str, prefix: str) -> Table:
         [attribute_title(tag), Number(len(tags[tag]), digits=0), *scores[tag]] for tag in tags
     ]
     note = interval_note(chain(*scores.values()))
-    return Table(
-        file_name(prefix, "attributes", key),
-        f"{SCORES[key].title} by attribute. {coverage(comparison)} {note}".rstrip(),
-        ["Attribute", "Targets", *(entry.name for entry in entries)],
-        rows,
-    )
+    caption = f"{SCORES[key].title} by attribute. {coverage(comparison)} {note}".rstrip()
+    header = ["Attribute", "Targets", *(entry.name for entry in entries)]
+    return Table(file_name(prefix, "attributes", key), caption, header, rows)
 
 
 def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
-    """One table for one tracker; for several, a table for each score."""
+    """Return one table for a single tracker, or a table for each score for several."""
     entries = comparison.ranked()
     keys, targets = list(entries[0].evaluation.scores()), comparison.benchmark.targets
 
-    def table(name: str, subject: str, header: list[str], shown: list[str]) -> Table:
+    def table(name: str, subject: str, titles: list[str], shown: list[str]) -> Table:
         rows: list[list[Cell]] = [
             [
                 target.name,
@@ -83,10 +80,9 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
             ]
             for target in targets
         ]
+        header = ["Target", "Frames", *titles]
         caption = f"{subject} by target. {coverage(comparison)}"
-        return Table(
-            file_name(prefix, "targets", name), caption, ["Target", "Frames", *header], rows
-        )
+        return Table(file_name(prefix, "targets", name), caption, header, rows)
 
     if len(entries) == 1:
         return [table("", "Scores", [SCORES[key].title for key in keys], keys)]
@@ -95,7 +91,7 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
 
 
 def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Number]:
-    """One score of each tracker, with the best of several marked."""
+    """Return one score of each tracker, with the best of several marked."""
     numbers = [estimate(entry.evaluation.per_target(targets)[key], key) for entry in entries]
     choose = max if SCORES[key].higher_is_better else min
     best = choose(numbers, key=lambda number: number.value or 0).text

@@ -9,7 +9,6 @@ from sotlab.core.boxes import Floats, centres
 from sotlab.core.tracker import Search
 from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.results import Trajectory
-from sotlab.evaluation.scores import frame_measures
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.captions import coverage
 from sotlab.report.style import GREY, INK, Pen, short
@@ -21,7 +20,7 @@ _DRAWN_PROPOSALS = 8
 
 
 def search_tile(tile: Tile, search: Search) -> Tile:
-    """A close-up with a dot at each particle's centre, and the first few proposals."""
+    """Return a close-up with a dot at each particle's centre, and the first few proposals."""
     image, dots = tile.image.copy(), tile.image.copy()
     colour = [255 * level for level in to_rgb(PARTICLES.colour)]
     middles = np.nan_to_num(centres(search.particles)).clip(-1e6, 1e6).astype(int)
@@ -33,7 +32,7 @@ def search_tile(tile: Tile, search: Search) -> Tile:
 
 
 def plot_decisions(title: str, numbers: np.ndarray, run: Trajectory, overlap: Floats) -> Figure:
-    """Confidence and overlap frame by frame, above a row of marks for each stage."""
+    """Plot confidence and overlap by frame, above a row of marks for each stage."""
     assert run.confidences is not None
     figure = Figure((12, 2.9))
     axes = figure.add_axes((0.065, 0.42, 0.92, 0.48))
@@ -55,21 +54,18 @@ def plot_decisions(title: str, numbers: np.ndarray, run: Trajectory, overlap: Fl
 
 def stage_table(name: str, comparison: Comparison) -> Table | None:
     rows: list[list[Cell]] = []
+    rules = comparison.benchmark.rules
     for entry in comparison.entries:
         runs = [one for one in entry.evaluation.trajectories if any(one.stages)]
         if runs:
             stages = np.concatenate([one.stages[1:] for one in runs])
-            rules = comparison.benchmark.rules
-            measures = (frame_measures(one.boxes, one.run.sequence.boxes, rules) for one in runs)
-            overlaps = np.concatenate([one.overlap[1:] for one in measures])
+            overlaps = np.concatenate([one.measures(rules).overlap[1:] for one in runs])
             for stage in dict.fromkeys(stages.tolist()):
                 decided = stages == stage
                 known = overlaps[decided & ~np.isnan(overlaps)]
-                share, overlap = (
-                    Number(decided.mean()),
-                    Number(known.mean() if len(known) else None),
-                )
-                rows.append([entry.name, stage, Number(decided.sum(), digits=0), share, overlap])
+                frames, share = Number(decided.sum(), digits=0), Number(decided.mean())
+                overlap = Number(known.mean() if len(known) else None)
+                rows.append([entry.name, stage, frames, share, overlap])
     caption = f"Which stage decided each frame after the first. {coverage(comparison)}"
     header = ["Tracker", "Stage", "Frames", "Share", "Mean overlap"]
     return Table(name, caption, header, rows) if rows else None

@@ -58,7 +58,7 @@ def _colour(index: int) -> str:
 
 
 def short(name: str, length: int = _LONGEST_LABEL) -> str:
-    """An arm's name loses its groups, then its keys. Any other is cut in the middle."""
+    """Shorten a name by dropping an arm's groups, then its keys, then cutting the middle."""
     for dispensable in (r"(?<!\S)(\w+\.)+(?=\w+=)", r"(?<!\S)\w+="):
         if len(name) > length:
             name = re.sub(dispensable, "", name)
@@ -68,7 +68,7 @@ def short(name: str, length: int = _LONGEST_LABEL) -> str:
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    logging.getLogger("fontTools").setLevel(logging.ERROR)  # It narrates every PDF.
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # It logs the making of every PDF.
     installed = set(get_font_names())
     settings = {
         "text.parse_math": False,  # A name with dollar signs stays text.

@@ -12,7 +12,7 @@ from sotlab.report.blocks import Cell, Number, Table
 
 _LATEX = {
     **{character: rf"\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # Or they would extend a \\.
+    **{character: f"{{{character}}}" for character in "[]*"},  # Bare, they would extend a \\.
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -28,7 +28,7 @@ def write_table(folder: Path, table: Table) -> None:
 
 
 def as_csv(table: Table) -> str:
-    """Unrounded, with an interval's ends in columns of their own."""
+    """Render unrounded values as CSV, with an interval's ends in columns of their own."""
     columns: list[list[object]] = []
     for index, title in enumerate(table.header):
         cells = [row[index] for row in table.rows]
@@ -78,7 +78,7 @@ def _rendered(
 
 
 def _without_formula(cell: object) -> object:
-    """A spreadsheet runs text that starts like a formula, even in quotes."""
+    """Escape text that starts like a formula, which a spreadsheet runs even in quotes."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[-=+@]", cell) else cell
 
 

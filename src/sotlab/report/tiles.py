@@ -41,7 +41,7 @@ class Tile(NamedTuple):
 
 
 def frame_tile(sequence: Sequence, at: int, caption: str, boxes: list[tuple[Floats, Pen]]) -> Tile:
-    """The true box is drawn first, beneath the others."""
+    """Return a frame's tile, with the true box drawn beneath the others."""
     try:
         image = sequence.frame(at)
     except FrameError:
@@ -54,7 +54,7 @@ def blank_tile(like: Tile) -> Tile:
 
 
 def close_up(tile: Tile) -> Tile:
-    """The part of the frame around the boxes, in the frame's proportions."""
+    """Crop a tile to the part around its boxes, keeping the frame's aspect ratio."""
     frame = np.array(tile.image.shape[1::-1])
     boxes = np.array([box for box, _ in tile.boxes if touches_frame(box, frame)])
     if not len(boxes):
@@ -67,7 +67,7 @@ def close_up(tile: Tile) -> Tile:
 
 
 def response_tile(tile: Tile, response: Response, first: bool = False) -> Tile:
-    """The frame around a map's region, with the map over it from its lowest to its highest score.
+    """Overlay a response map, scaled to its own range, on the frame around its region.
 
     With `first` there is no map, to show the target as the tracker was given it.
     """
@@ -142,5 +142,5 @@ def _place(tile: Tile, cell: Image, corner: tuple[int, int], axes: Axes) -> None
 
 
 def _effects(pen: Pen) -> list[withStroke]:
-    """The white of the ground truth needs an edge, on snow and on paper."""
+    """Outline the white ground truth, which would vanish on snow and on paper."""
     return _OUTLINE if pen == TRUTH else []

@@ -1,4 +1,4 @@
-"""What scores and attributes are called where people read them."""
+"""The display names of scores, attributes and protocols."""
 
 from typing import NamedTuple
 

@@ -1,1 +1,1 @@
-"""The jobs of the command line: the only code that sees a Hydra config."""
+"""One entry point for each `task=`."""

@@ -2,16 +2,16 @@
 
 import shlex
 
+from sotlab.config.job import Job
 from sotlab.core.progress import console
 from sotlab.core.settings import checked
 from sotlab.datasets.davis import DAVIS_2016_VIDEOS, convert_davis
 from sotlab.datasets.folders import existing_folder
-from sotlab.tasks.job import Job
 
 
 @checked
 def davis(job: Job, source: str | int) -> None:
-    job = job.only("source")
+    job.refuse_unread()
     videos = convert_davis(existing_folder(str(source), "source"), job.folder)
     console.print(
         f"Converted {videos} videos. Use data=vid {shlex.quote(f'data.root={job.folder}')}"

@@ -1,57 +1,49 @@
-"""task=export: a checkpoint's backbone as ONNX, in float32 and in int8."""
+"""task=export: write a checkpoint's backbone as ONNX, in float32 and in int8."""
 
-import torch
-
+from sotlab.config.checkpoints import stored_parts, with_checkpoint
+from sotlab.config.datasets import open_videos
+from sotlab.config.job import Job
+from sotlab.config.trackers import TrackerFactory
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import write_bytes
-from sotlab.core.machine import CPU
 from sotlab.core.progress import console
-from sotlab.core.runtime import Runtime
+from sotlab.core.run_files import ResultFile
 from sotlab.datasets.integrity import fingerprint
-from sotlab.methods.exported.backbone import OnnxBackbone
-from sotlab.methods.siamfc.network import SiamFC
-from sotlab.tasks.assembly import tracker_of, trained_network
-from sotlab.tasks.checkpoints import STORED_GROUPS
-from sotlab.tasks.export_format import export_both, search_crops
-from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder
-from sotlab.tasks.record import write_record
-from sotlab.tasks.setup import choose_parts
-from sotlab.tasks.videos import read_videos
+from sotlab.runs.export import can_export, export_both, feature_error
+from sotlab.runs.folder import refuse_used_folder
+from sotlab.runs.record import write_record
+from sotlab.runtime.machine import CPU
 
-FILES = {"32-true": "model.onnx", "int8": "model.int8.onnx"}
+_FILES = {"32-true": ResultFile.FLOAT_EXPORT, "int8": ResultFile.INT8_EXPORT}
 
 
 def export(job: Job) -> None:
-    job = job.only("checkpoint", "data", *STORED_GROUPS)
     refuse_used_folder(job.folder)
-    parts, checkpoint = choose_parts(job)
-    if checkpoint is None:
-        raise SotlabError("There is nothing to export. Add checkpoint=FILE.")
-    require(checkpoint.graph is None, f"{checkpoint.path} is an export already. Name a .ckpt file.")
-    network = trained_network(parts, checkpoint)
-    if not isinstance(network, SiamFC):
+    job = with_checkpoint(job)
+    if job.checkpoint is None:
         raise SotlabError(
-            f"tracker={parts['tracker'].name} has no fixed Siamese network to export. Name a "
-            "checkpoint of SiamFC or CFNet."
+            "There is nothing to export. Add checkpoint=FILE, and no untrained tracker."
         )
-    # A bad setting must not be stored.
-    tracker_of(parts["tracker"], network.eval(), Runtime(), CPU)
-    tracks = read_videos(job)[0].train
-    contents = export_both(parts, network, tracks)
-    write_record(
-        job,
-        parts.values(),
-        {"fingerprints": {"checkpoint": checkpoint.sha256, "train": fingerprint(tracks)}},
+    require(
+        not job.checkpoint.graph, f"{job.checkpoint.path} is an export already. Name a .ckpt file."
     )
-    crops = torch.from_numpy(next(search_crops(network, tracks, seed=1)))
+    trackers = TrackerFactory(job, CPU)
+    network = trackers.trained_network()
+    require(
+        can_export(network),
+        f"network={job.choices['network']} has no fixed Siamese backbone to export. Name a "
+        "checkpoint of a method such as SiamFC or CFNet.",
+    )
+    trackers(network)  # A bad setting must not be stored.
+    tracks = open_videos(job).train
+    job.usage.mark_idle("runtime", "task=export")
+    job.refuse_unread()
+
+    contents = export_both(stored_parts(job), network, tracks)
+    write_record(
+        job.describe(fingerprints={"train": fingerprint(tracks), **job.checkpoint_fingerprint})
+    )
     for precision, content in contents.items():
-        write_bytes(path := job.folder / FILES[precision], content)
-        error = _feature_error(OnnxBackbone(content, network.stride, precision), network, crops)
+        write_bytes(path := job.folder / _FILES[precision], content)
+        error = feature_error(content, network, tracks)
         console.print(f"{path}: {len(content) / 1e6:.1f} MB, features off by {error:.2%}.")
-
-
-@torch.inference_mode()
-def _feature_error(exported: OnnxBackbone, network: SiamFC, crops: torch.Tensor) -> float:
-    expected = network.embed(crops)
-    return float((exported(crops.permute(0, 3, 1, 2)) - expected).norm() / expected.norm())

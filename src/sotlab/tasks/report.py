@@ -5,104 +5,25 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sotlab.core.errors import SotlabError, counted, listing, require
-from sotlab.core.progress import console
+from sotlab.config.datasets import is_chosen, open_benchmark
+from sotlab.config.job import Job
+from sotlab.core.errors import require
 from sotlab.core.settings import checked
-from sotlab.evaluation.comparison import Comparison, Entry, common_part, compare
-from sotlab.evaluation.exchange.exporting import SUBMISSION_FILE
-from sotlab.tasks.answer_log import log_answers
-from sotlab.tasks.arms import gather
-from sotlab.tasks.benchmarks import ChosenBenchmark, data_for_benchmark, open_benchmark
-from sotlab.tasks.job import Job
-from sotlab.tasks.output_folder import refuse_used_folder
-from sotlab.tasks.publishing import publish
-from sotlab.tasks.stored_runs import (
-    StoredRun,
-    find_runs,
-    is_finished,
-    is_run,
-    open_results,
-    open_run,
-)
-from sotlab.tasks.summary import print_comparison
+from sotlab.runs.folder import refuse_used_folder
+from sotlab.sweeps.comparison import compare_runs, present
+from sotlab.sweeps.summary import log_summary
 
 
 @checked
 def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> None:
-    job = job.only(*data_for_benchmark(job), "benchmark", "runs", "report", "sweep", "wandb")
-    require(job.config.report.enabled, "report.enabled=false leaves task=report nothing to do.")
+    require(job.take("report")["enabled"], "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
-    chosen = open_benchmark(job) if job.chose_videos("benchmark") else None
-    comparisons, notes = compare_runs([Path(str(run)).expanduser() for run in runs], job, chosen)
-    present(job, comparisons, notes)
-    if job.config.wandb.mode:
-        log_answers(job, comparisons)
+    chosen = open_benchmark(job) if is_chosen(job, "benchmark") else None
+    job.take("sweep.baseline", "wandb")
+    job.refuse_unread()
 
-
-def compare_runs(
-    places: list[Path], job: Job, chosen: ChosenBenchmark | None = None
-) -> tuple[list[Comparison], list[str]]:
-    """With notes on what a reader must know about the choice of runs."""
-    notes: list[str] = []
-    runs: dict[Path, StoredRun] = {}
-    for place in places:
-        found = [_open(folder, chosen, job.config.cache_dir) for folder in _expand(place, notes)]
-        for run in sorted(found, key=lambda run: (run.folder.parent, run.number)):
-            runs.setdefault(run.folder, run)
-    entries = gather(list(runs.values()), job.config.sweep.baseline, notes)
-    if chosen:
-        entries = [_narrowed(entry, chosen, notes) for entry in entries]
-    return compare(entries), notes
-
-
-def present(job: Job, comparisons: list[Comparison], notes: list[str]) -> None:
-    for comparison in comparisons:
-        print_comparison(comparison)
-    for note in notes:
-        console.print(note)
-    publish(job, comparisons, notes)
-
-
-def _expand(place: Path, notes: list[str]) -> list[Path]:
-    """The finished runs at a place, or else the place itself."""
-    require(place.is_dir(), f"runs: {place} is not a folder. Name output folders of runs.")
-    found = find_runs(place)
-    finished = [run.resolve() for run in found if is_finished(run)]
-    withheld = any((run / SUBMISSION_FILE).exists() for run in found)
-    cause = "Its ground truth is withheld." if withheld else "Let a run that tracks finish."
-    require(bool(finished) or not found, f"runs: {place} has no scores, in a metrics.json. {cause}")
-    if unfinished := [run.name for run in found if not is_finished(run)]:
-        notes.append(
-            f"Left out of {place.resolve().name}, since they failed or have not finished: "
-            f"{listing(unfinished, separator='; ')}."
-        )
-    return finished or [place.resolve()]
-
-
-def _open(folder: Path, chosen: ChosenBenchmark | None, cache_dir: str) -> StoredRun:
-    if is_run(folder):
-        return open_run(folder, cache_dir, chosen.benchmark if chosen else None)
-    if chosen:
-        return open_results(folder, chosen.benchmark, chosen.protocol)
-    raise SotlabError(
-        f"runs: {folder} holds no run of sotlab. If it holds a tracker's boxes, add the benchmark "
-        "to score them on, as in benchmark=otb benchmark.root=DIR."
-    )
-
-
-def _narrowed(entry: Entry, chosen: ChosenBenchmark, notes: list[str]) -> Entry:
-    benchmark = chosen.benchmark
-    shared = common_part(benchmark, entry.evaluation.benchmark)
-    if shared is None:
-        raise SotlabError(
-            f"runs: {entry.name} has no target of {benchmark.label} with the same ground truth. "
-            "Leave out the run, or the benchmark settings."
-        )
-    kept = {target.name for target in shared.targets}
-    if lacking := [target.name for target in benchmark.targets if target.name not in kept]:
-        notes.append(
-            f"{entry.name} ({entry.evaluation.protocol.upper()}) lacks "
-            f"{counted(len(lacking), 'target')} of {benchmark.label}, or was scored on other "
-            f"ground truth there: {listing(lacking)}."
-        )
-    return entry.on(shared)
+    spec = job.describe()
+    comparisons, notes = compare_runs([Path(str(run)).expanduser() for run in runs], spec, chosen)
+    present(spec, comparisons, notes)
+    if job.config["wandb"]["mode"]:
+        log_summary(spec, comparisons)

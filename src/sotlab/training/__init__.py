@@ -1,1 +1,1 @@
-"""Data modules, pair sampling, augmentation and callbacks."""
+"""The base of all modules, callbacks, logging and optimisers."""

@@ -1,4 +1,4 @@
-"""CSV files that grow by rows and columns, and can be taken up again after a kill."""
+"""CSV files that grow by rows and columns, and can be resumed after a kill."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ class CsvFile:
         self._columns: list[str] = []
 
     def rows(self) -> list[Row]:
-        """Without a last line that a full disk has cut off."""
+        """Read the rows, without a last line that a full disk has cut off."""
         text = self.path.read_text(encoding="utf-8") if self.path.exists() else ""
         return list(csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1])))
 
@@ -47,7 +47,7 @@ class CsvFile:
 
 
 class CsvLogger(Logger):
-    """Lightning's own deletes an earlier log, and rewrites its file in place for a new column."""
+    """A logger that can resume. Lightning's deletes an earlier log, and rewrites it in place."""
 
     def __init__(self, file: CsvFile) -> None:
         self.file = file

@@ -1,13 +1,13 @@
-"""epochs.json: what each epoch came to. With last.ckpt, it is all that a run needs to go on."""
+"""epochs.json: what each epoch came to. With last.ckpt, it is all that a run needs to resume."""
 
 from pathlib import Path
 
 from sotlab.core.errors import require
 from sotlab.core.files import read_json, write_json
 from sotlab.core.ranks import Ranks
+from sotlab.core.run_files import WorkFile
 
 FORMAT_VERSION = 1
-HISTORY_FILE = "epochs.json"
 
 Values = dict[str, float]
 Epoch = dict[str, Values]
@@ -15,12 +15,14 @@ Epoch = dict[str, Values]
 
 
 class History:
-    """Every rank has it, and the first one stores it."""
+    """Each epoch's values. Every rank has them, and the first one stores them."""
 
     def __init__(self, folder: Path, ranks: Ranks, trained: int) -> None:
         """`trained` is the number of epochs in last.ckpt."""
-        self._path, self._ranks = folder / HISTORY_FILE, ranks
-        self.epochs: list[Epoch] = ranks.first_does(lambda: self._read(trained)) if trained else []
+        self._path, self._ranks = folder / WorkFile.HISTORY, ranks
+        self.epochs: list[Epoch] = (
+            ranks.run_on_rank_zero(lambda: self._read(trained)) if trained else []
+        )
 
     def note(self, epoch: int, values: Epoch) -> None:
         if epoch == len(self.epochs):
@@ -33,7 +35,7 @@ class History:
         return [epoch for epoch, values in enumerate(self.epochs) if "val" in values]
 
     def best(self, warmup_epochs: int) -> int | None:
-        """The highest on the held-out videos, the later one of equals, after any warm-up."""
+        """Return the epoch with the best held-out score after any warm-up. The later tie wins."""
         epochs = [epoch for epoch in reversed(self.scored()) if epoch >= warmup_epochs]
         return max(epochs, key=lambda at: self.epochs[at]["val"]["success_auc"], default=None)
 

@@ -8,7 +8,7 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 from torch.optim import Optimizer
 
-from sotlab.core.settings import Share, checked
+from sotlab.core.settings import Share, configured
 
 # A quintic that drives every singular value in (0, 1] to about 1 in a few steps.
 _NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)
@@ -22,14 +22,14 @@ class Muon(Optimizer):
     step at `vector_ratio` times the rate, without weight decay.
     """
 
-    @checked
+    @configured("optimizer/muon")
     def __init__(
         self,
         params: Iterable[Any],
         lr: NonNegativeFloat,
-        momentum: Share = 0.9,
-        weight_decay: NonNegativeFloat = 0.0,
-        vector_ratio: NonNegativeFloat = 0.25,
+        momentum: Share,
+        weight_decay: NonNegativeFloat,
+        vector_ratio: NonNegativeFloat,
     ) -> None:
         defaults = {"lr": lr, "momentum": momentum, "weight_decay": weight_decay}
         super().__init__(params, {**defaults, "vector_ratio": vector_ratio})

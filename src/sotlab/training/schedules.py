@@ -35,7 +35,7 @@ class Cosine:
 
 
 class Geometric:
-    """From the optimiser's rate to `final_ratio` times that on the last step."""
+    """A geometric fall from the optimiser's rate to `final_ratio` times that on the last step."""
 
     @checked
     def __init__(self, final_ratio: Share) -> None:

@@ -121,6 +121,18 @@ def test_a_first_row_in_another_form_does_not_matter(results, benchmark, first):
     assert import_results(results, benchmark(ROWS), "ope").scores()["success_auc"] == 20 / 21
 
 
+def test_a_first_box_half_a_box_off_does_not_condemn_a_later_drift(results, benchmark):
+    true, off = ROWS[0], [120, 120, 40, 40]
+    write_rows(results / "A.txt", [off] + [true] * 5 + [off] * 14)
+    assert rate(results, benchmark([true] * 20)) == 6 / 20
+
+
+def test_a_result_that_skips_a_frame_is_refused(results, benchmark):
+    write_rows(results / "A.txt", [["frame", *"xywh"], *([frame, *BOX] for frame in (1, 3, 4))])
+    with pytest.raises(SotlabError, match="skips other frames"):
+        rate(results, benchmark([BOX] * 3))
+
+
 @pytest.mark.parametrize(
     ("later", "message"),
     [

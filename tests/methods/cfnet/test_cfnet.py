@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from sotlab import SotlabError
+from sotlab.backbones.alexnet import Conv2, Slim
 from sotlab.methods.cfnet.network import CFNet, correlation_filter
-from sotlab.methods.siamfc.backbones import Conv2, Slim
 from sotlab.methods.siamfc.tracker import SiamFCTracker
 from tests.support import NO_WANDB, TINY_RUN, load, read_log, shift_matrix, smooth_noise
 

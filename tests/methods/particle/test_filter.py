@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sotlab.core.boxes import centres
+from sotlab.methods.particle.classifier import Samples
 from sotlab.methods.particle.filter import ParticleFilter
-from sotlab.methods.particle.memory import Samples
 
 
 def cloud(count):

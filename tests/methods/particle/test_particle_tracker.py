@@ -6,9 +6,9 @@ import torch
 
 import sotlab
 from sotlab.core.boxes import overlaps, touches_frame
-from sotlab.core.runtime import Runtime
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.particle.tracker import ParticleTracker
+from sotlab.runtime.runtime import Runtime
 from tests.support import smooth_noise
 
 BOX = np.array([40.0, 40, 24, 24])

@@ -4,7 +4,7 @@ from torch import nn
 from torch.nn.functional import conv2d
 
 from sotlab import SotlabError
-from sotlab.methods.siamfc.backbones import AlexNet, Slim
+from sotlab.backbones.alexnet import AlexNet, Slim
 from sotlab.methods.siamfc.network import SiamFC, cross_correlate
 
 

@@ -22,7 +22,7 @@ class Layer:
     colour: Pixels
     opacity: Pixels
     box: Floats
-    """Of the whole shape, whatever covers it."""
+    """The box of the whole shape, including its occluded parts."""
 
 
 class Actor:
@@ -79,7 +79,7 @@ def _sample(pixels: Pixels, u: Pixels, v: Pixels, border: int) -> Pixels:
 
 
 def _silhouette(rng: Generator) -> Pixels:
-    """A round or angular body, often with limbs."""
+    """Return the mask of a round or angular body, often with limbs."""
     mask = np.zeros((_SIDE, _SIDE), dtype=np.uint8)
     middle = _SIDE / 2
     limbs = int(rng.choice([0, 0, 2, 3, 5]))

@@ -1,4 +1,4 @@
-"""Writes generated videos as VID and OTB lay out theirs, so that the real readers read them."""
+"""Writing generated videos in the VID and OTB layouts, so that the real readers read them."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +16,7 @@ _JPEG_QUALITY = 85
 
 
 def write_vid_video(root: Path, split: str, name: str, shots: Iterable[Shot]) -> None:
-    """Each actor is a track, with gaps where it is mostly hidden."""
+    """Write each actor as a track, with gaps where it is mostly hidden."""
     for number, shot in enumerate(shots):
         boxes = {
             track: box

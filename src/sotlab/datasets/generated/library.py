@@ -69,7 +69,7 @@ def generated_benchmark(
 
 
 def _film(key: tuple[int, ...], frames: int, time_step: float = 1.0) -> Iterator[Shot]:
-    """A video that opens with its target in clear view."""
+    """Yield the frames of a video that opens with its target in clear view."""
     rng = np.random.default_rng(key)
     scene, start = Scene(rng), 0.0
     while (first := scene.shoot(start)).visible[TARGET] < _CLEAR_VIEW:
@@ -86,7 +86,7 @@ def _cached(
     write: Callable[[Path, int], None],
     videos: int,
 ) -> Path:
-    """The folder for these settings and this generator."""
+    """Return the folder for these settings and this generator's code, filling it if need be."""
     digest = text_digest([repr(settings), code_digest(__name__)])
     root = Path(cache_dir).expanduser() / "generated" / f"{kind}-{digest[:12]}"
 

@@ -24,9 +24,9 @@ _BACKDROP_SIDE = 320
 class Shot:
     image: Image
     boxes: Floats
-    """(actors, 4), back to front."""
+    """The (actors, 4) boxes, from back to front."""
     visible: Floats
-    """(actors,): the share of each that nothing covers."""
+    """The (actors,) share of each actor that is not occluded."""
 
 
 class Scene:

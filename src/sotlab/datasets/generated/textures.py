@@ -11,14 +11,14 @@ _PALETTE_SIZE = 8
 
 
 def palette(rng: Generator) -> Pixels:
-    """(colours, 3) in 0-255. As in photographs, brightness varies more than hue."""
+    """Return (colours, 3) RGB in 0-255. As in photographs, brightness varies more than hue."""
     brightness = rng.uniform(70, 170) + rng.normal(0, rng.uniform(20, 65), (_PALETTE_SIZE, 1))
     tint = rng.normal(0, 14, 3) + rng.normal(0, rng.uniform(3, 30), (_PALETTE_SIZE, 3))
     return np.clip(brightness + tint, 5, 250).astype(np.float32)
 
 
 def fractal_noise(rng: Generator, side: int, roughness: float) -> Pixels:
-    """(side, side) with unit variance. Each finer octave is `roughness` times as strong."""
+    """Return (side, side) noise of unit variance, each finer octave `roughness` times as strong."""
     noise: cv2.typing.MatLike = rng.standard_normal((3, 3), dtype=np.float32)
     strength = 1.0
     while len(noise) < side:
@@ -30,7 +30,7 @@ def fractal_noise(rng: Generator, side: int, roughness: float) -> Pixels:
 
 
 def texture(rng: Generator, side: int, colours: Pixels, shapes: int) -> Pixels:
-    """(side, side, 3): overlapping shapes, partly covered by a pattern, shaded and grainy."""
+    """Return (side, side, 3) overlapping shapes, partly patterned, shaded and grainy."""
     pixels = _dead_leaves(rng, side, colours, shapes)
     pattern = _stripes if rng.random() < 0.4 else _marble
     covered = fractal_noise(rng, side, 0.5) > rng.uniform(0.2, 1.8)
@@ -41,7 +41,7 @@ def texture(rng: Generator, side: int, colours: Pixels, shapes: int) -> Pixels:
 
 def _dead_leaves(rng: Generator, side: int, colours: Pixels, shapes: int) -> Pixels:
     canvas = np.full((side, side, 3), colours[0], dtype=np.uint8)
-    # Many small shapes over a few large ones, which makes the picture alike at every zoom.
+    # Many small shapes lie over a few large ones, so the picture is alike at every zoom.
     radii = np.sort(side * 0.45 / np.sqrt(rng.uniform(1, shapes, shapes)))[::-1]
     upright = rng.random()
     for radius in radii:

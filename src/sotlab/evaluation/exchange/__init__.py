@@ -1,1 +1,1 @@
-"""Results in the formats of other toolkits, read and written."""
+"""Reads and writes results in the formats of other toolkits."""

@@ -29,9 +29,9 @@ def in_usual_form(boxes: Floats, truth: Floats, origin: int, source: str) -> Flo
         starts_so = np.abs(reading[0] - true[0]).max() <= 1 and usual[0] < 1 - _CLEARLY_BETTER
         if judged.any():
             early, usual_early = (one[judged][:_EARLY_FRAMES].mean() for one in (other, usual))
-            fits_early = early > max(_GOOD_FIT, usual_early + _CLEARLY_BETTER)
+            needed = usual_early if starts_so else max(_GOOD_FIT, usual_early + _CLEARLY_BETTER)
             require(
-                not (starts_so or fits_early) or other[judged].mean() <= usual[judged].mean(),
+                early <= needed or other[judged].mean() <= usual[judged].mean(),
                 f"{source} fits the ground truth as {form}. Convert it to x, y, w, h, or name "
                 "its columns in a header.",
             )

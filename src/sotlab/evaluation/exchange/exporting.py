@@ -8,20 +8,19 @@ import numpy as np
 from sotlab.core.box_files import format_boxes
 from sotlab.core.datasets import Rules
 from sotlab.core.files import replacing, write_text
+from sotlab.core.run_files import ResultFile
 from sotlab.evaluation.exchange.importing import UNSCORED_FIRST_ROWS
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.scores import as_scored
-
-SUBMISSION_FILE = "submission.zip"
 
 
 def export(folder: Path, evaluation: Evaluation) -> None:
     if evaluation.protocol != "ope":
         return
     if evaluation.benchmark.name == "otb":
-        _write_otb_results(folder / "got10k", evaluation)
+        _write_otb_results(folder / ResultFile.GOT10K, evaluation)
     elif evaluation.benchmark.rules is Rules.GOT10K and evaluation.fps:
-        _write_submission(folder / SUBMISSION_FILE, evaluation)
+        _write_submission(folder / ResultFile.SUBMISSION, evaluation)
 
 
 def _write_otb_results(folder: Path, evaluation: Evaluation) -> None:

@@ -1,7 +1,8 @@
-"""The runs in one target's result: a text file, a folder of them, or the OTB toolkit's .mat."""
+"""Reads one target's runs from a text file, a folder of them, or the OTB toolkit's .mat."""
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,13 +18,13 @@ from sotlab.evaluation.exchange.matching import TEXT_SUFFIXES, is_side_file
 
 class StoredBoxes(NamedTuple):
     source: str
-    """Where it came from, for messages."""
+    """The file and run that it came from, for messages."""
     boxes: Floats
     fps: float | None = None
 
 
-def read_runs(path: Path, origin: int, frames: int | None = None) -> list[StoredBoxes]:
-    """`frames` is the length of the target's video."""
+def read_runs(path: Path, origin: int, frames: Collection[int] = ()) -> list[StoredBoxes]:
+    """Read every run in a result. `frames` are the numbers of the target's frames."""
     if path.suffix.lower() == ".mat" and not path.is_dir():
         return _read_mat(path, origin)
     files = run_files(path) if path.is_dir() else [path]
@@ -31,7 +32,7 @@ def read_runs(path: Path, origin: int, frames: int | None = None) -> list[Stored
 
 
 def run_files(folder: Path) -> list[Path]:
-    """Deer_001.txt, Deer_002.txt and so on, in numeric order."""
+    """List Deer_001.txt, Deer_002.txt and so on, in numeric order."""
     files = [
         file
         for file in map(Path, sorted(os.listdir(folder)))
@@ -59,11 +60,9 @@ def _read_mat(path: Path, origin: int) -> list[StoredBoxes]:
         bool(runs) and all(isinstance(run, dict) and "res" in run for run in runs),
         f"{path} lacks the toolkit's variable results, a cell of structs with boxes in res.",
     )
-    sources = [f"{path}, run {number}" for number in range(1, len(runs) + 1)]
-    return [
-        _read_struct(run, source if len(runs) > 1 else str(path), origin)
-        for run, source in zip(runs, sources, strict=True)
-    ]
+    if len(runs) == 1:
+        return [_read_struct(runs[0], str(path), origin)]
+    return [_read_struct(run, f"{path}, run {at}", origin) for at, run in enumerate(runs, start=1)]
 
 
 def _read_struct(run: dict[str, Any], source: str, origin: int) -> StoredBoxes:

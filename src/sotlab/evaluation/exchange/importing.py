@@ -18,10 +18,10 @@ from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.scores import valid_truth
 
 UNSCORED_FIRST_ROWS = {"Tiger1": 5}
-"""Rows of OTB's ground truth that its toolkit skips and others keep."""
+"""The number of rows of OTB's ground truth that its toolkit skips and others keep."""
 
 PROTOCOL_OF: dict[int, Protocol] = {1: "ope", TRE_RUNS: "tre", SRE_RUNS: "sre"}
-"""By the number of runs that it makes of a target."""
+"""The protocol that makes each number of runs of a target."""
 
 _MAX_NAMED_FAULTS = 10
 
@@ -33,7 +33,7 @@ def import_results(
     tracker: str | None = None,
     origin: int | None = None,
 ) -> Evaluation:
-    """`origin` is the results' first pixel, if it is not the benchmark's."""
+    """Read a result for every target. `origin` is their first pixel, if not the benchmark's."""
     require(
         not benchmark.withheld,
         f"The ground truth of {benchmark.label} is withheld. Only its makers' server can score it.",
@@ -53,7 +53,7 @@ def import_results(
 
 
 def repeated(run: Run, times: int) -> list[Run]:
-    """GOT-10k runs a random tracker three times, and pools them."""
+    """Number the repetitions of a run. GOT-10k pools three for a random tracker."""
     return [replace(run, number=number, of=times) for number in range(times)]
 
 
@@ -64,7 +64,7 @@ def fit_target(
         bool(has_area(target.boxes[0])),
         f"{target.name} has no true box in its first frame, where trackers start. Add it.",
     )
-    stored, runs = read_runs(path, origin, len(target)), runs_of(target, protocol, rules)
+    stored, runs = read_runs(path, origin, target.frame_numbers), runs_of(target, protocol, rules)
     if protocol == "tre":
         # Each run goes on to the end, so its length tells where it started.
         stored.sort(key=lambda one: -len(one.boxes))

@@ -23,7 +23,7 @@ ByTarget = dict[str, list[Path]]
 class _Entry(NamedTuple):
     target: str
     tracker: str
-    """Either is "" if the file's name does not mention it."""
+    """The tracker's name. Like the target's, it is "" if the file's name does not mention it."""
     path: Path
 
 
@@ -113,9 +113,8 @@ def _near_misses(missing: list[str], entries: list[_Entry]) -> str:
         key = _squeezed(name)
         close = [one for one in strays if key in one] or get_close_matches(key, strays, cutoff=0.8)
         if close:
-            sentences.append(
-                f" If {strays[min(close, key=len)]} is the result for {name}, rename it."
-            )
+            closest = strays[min(close, key=len)]
+            sentences.append(f" If {closest} is the result for {name}, rename it.")
     return "".join(sentences)
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError
@@ -17,14 +16,8 @@ from sotlab.evaluation.results import Evaluation
 _SAMPLED_TARGETS = 5
 
 
-class Salvage(NamedTuple):
-    evaluation: Evaluation | None
-    """Of the sound targets, if there are any."""
-    faults: list[str]
-
-
 def protocol_of(results: ByTarget) -> Protocol:
-    """Told by the number of runs, since the names of folders follow no rule."""
+    """Tell the protocol by the number of runs, since the names of folders follow no rule."""
     votes: Counter[Protocol] = Counter()
     for paths in islice(results.values(), _SAMPLED_TARGETS):
         with suppress(SotlabError, KeyError):  # `salvage` names such a file.
@@ -32,15 +25,16 @@ def protocol_of(results: ByTarget) -> Protocol:
     return max(votes, key=votes.__getitem__, default="ope")
 
 
-def salvage(results: ByTarget, benchmark: Benchmark, protocol: Protocol) -> Salvage:
+def salvage(
+    results: ByTarget, benchmark: Benchmark, protocol: Protocol
+) -> tuple[Evaluation, list[str]]:
+    """Return the evaluation of the sound targets, which may be none, and the others' faults."""
     rules, sound, trajectories, faults = benchmark.rules, [], [], []
     for target in (target for target in benchmark.targets if target.name in results):
         try:
             path = only_result(target.name, results[target.name])
             trajectories += fit_target(path, rules.origin, target, protocol, rules)
+            sound.append(target)
         except SotlabError as error:
             faults.append(str(error))
-        else:
-            sound.append(target)
-    evaluation = Evaluation(replace(benchmark, targets=sound), trajectories, protocol)
-    return Salvage(evaluation if sound else None, faults)
+    return Evaluation(replace(benchmark, targets=sound), trajectories, protocol), faults

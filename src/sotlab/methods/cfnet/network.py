@@ -7,30 +7,29 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 
 from sotlab.core.errors import require
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 from sotlab.methods.correlation.fourier import gaussian_labels, hann_window
 from sotlab.methods.siamfc.network import CropSize, SiamFC
 
-# A filter's answer to its target, at the size of SiamFC's, so that one score_scale suits both.
+# This scales a filter's peak response to SiamFC's, so that one score_scale suits both.
 _PEAK = 1000
 
 
 class CFNet(SiamFC):
-    """The template is a filter that tells the exemplar from its own surroundings."""
+    """A SiamFC whose template is a filter that tells the exemplar from its surroundings."""
 
-    @checked
+    @configured("network/cfnet")
     def __init__(
         self,
         backbone: nn.Module,
-        exemplar_size: CropSize = 127,
-        search_size: CropSize = 255,
-        context: NonNegativeFloat = 0.5,
-        score_scale: PositiveFloat = 0.01,
-        margin: Annotated[int, Field(ge=0, le=1024)] = 64,
-        ridge: PositiveFloat = 10.0,
-        label_sigma: PositiveFloat = 2.0,
+        exemplar_size: CropSize,
+        search_size: CropSize,
+        context: NonNegativeFloat,
+        score_scale: PositiveFloat,
+        margin: Annotated[int, Field(ge=0, le=1024)],
+        ridge: PositiveFloat,
+        label_sigma: PositiveFloat,
     ) -> None:
-        """conf/network/cfnet.yaml explains the settings."""
         super().__init__(backbone, exemplar_size, search_size, context, score_scale)
         require(
             margin % self.stride == 0,
@@ -39,7 +38,7 @@ class CFNet(SiamFC):
         self.margin, self.ridge = margin, ridge
         cells = self.feature_cells(self.geometry.exemplar_crop)
         self.log_gain = nn.Parameter(torch.zeros(()))
-        # A filter answers with about 0 off its target, and logits need both signs.
+        # A filter's response is about 0 off its target, and logits need both signs.
         nn.init.constant_(self.bias, -score_scale * _PEAK / 4)
         self.window: Tensor
         self.labels: Tensor
@@ -58,7 +57,7 @@ class CFNet(SiamFC):
 
 
 def correlation_filter(features: Tensor, labels: Tensor, ridge: float) -> Tensor:
-    """Eq. 7: for each of (B, C, m, m) samples x, the w that minimises |w ⋆ x - y|²/n + λ|w|².
+    """Solve Eq. 7: the w that minimises |w ⋆ x - y|²/n + λ|w|² for each x of (B, C, m, m).
 
     The correlation is cyclic over the n = m² cells. Autograd yields the paper's Eq. 9.
     """

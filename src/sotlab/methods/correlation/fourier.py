@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 Maps = NDArray[np.float32]
-"""(..., rows, columns)."""
+"""Real maps, shaped (..., rows, columns)."""
 Spectra = NDArray[np.complex64]
-"""(..., rows, columns // 2 + 1): the half that a real map's transform needs."""
+"""The half spectra of real maps, shaped (..., rows, columns // 2 + 1)."""
 Shape = tuple[int, int]
 
 
@@ -22,12 +22,12 @@ def restore(spectra: Spectra, shape: Shape) -> Maps:
 
 
 def correlate(first: Spectra, second: Spectra) -> Spectra:
-    """Of (channels, ...) spectra: `second` against each shift of `first`, summed over channels."""
+    """Correlate `second` with each shift of `first`, and sum the spectra over channels."""
     return np.asarray(np.einsum("cyx,cyx->yx", first.conj(), second))
 
 
 def inner(first: Spectra, second: Spectra, shape: Shape) -> float:
-    """The sum of the products of the maps behind two spectra, by Parseval's theorem."""
+    """Return the inner product of two maps from their spectra, by Parseval's theorem."""
     # The first column, and the last of an even width, have no mirror image in the other half.
     single = [0] if shape[1] % 2 else [0, -1]
     total = 2 * np.vdot(first, second) - np.vdot(first[..., single], second[..., single])
@@ -35,30 +35,30 @@ def inner(first: Spectra, second: Spectra, shape: Shape) -> float:
 
 
 def shifts(cells: int) -> NDArray[np.float64]:
-    """The move that each cell of a response stands for: 0, 1, 2, ..., -2, -1."""
+    """Return the displacement that each cell of a response stands for: 0, 1, 2, ..., -2, -1."""
     return np.asarray(fft.fftfreq(cells, 1 / cells))
 
 
 def hann_window(shape: Shape) -> Maps:
-    """Fades a sample out towards its edges, where its cyclic shifts would show a seam."""
+    """Return a window that fades a sample's edges, where cyclic shifts would show a seam."""
     rows, columns = (np.hanning(cells + 2)[1:-1] for cells in shape)
     return np.outer(rows, columns).astype(np.float32)
 
 
 def gaussian_labels(shape: Shape, sigma: float) -> Maps:
-    """The response that a filter should give to its own sample: 1 for no move. Sigma in cells."""
+    """Return a filter's desired response, which is 1 at zero shift. `sigma` is in cells."""
     rows, columns = (np.exp(-0.5 * (shifts(cells) / sigma) ** 2) for cells in shape)
     return np.outer(rows, columns).astype(np.float32)
 
 
 def moved(spectra: Spectra, cells: NDArray[np.float64], shape: Shape) -> Spectra:
-    """Those of the maps moved by x, y cells, which need not be whole."""
+    """Return the spectra of the maps shifted by (x, y) cells, which may be fractional."""
     rows, columns = (_phases(size, move) for size, move in zip(shape, cells[::-1], strict=True))
     return np.asarray(spectra * np.outer(rows, columns[: spectra.shape[-1]]).astype(np.complex64))
 
 
 def resized(spectrum: Spectra, shape: Shape, finer: Shape) -> Spectra:
-    """That of the same response on a grid of more cells."""
+    """Return the spectrum of the same response, interpolated onto a finer grid."""
     if shape == finer:
         return spectrum
     # An even side's highest frequency has no sign, and is left out.

@@ -1,4 +1,4 @@
-"""The cells on which a filter sees a frame."""
+"""The grid of cells on which a filter samples a frame."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,21 +24,19 @@ class Grid:
         return hann_window(self.shape)
 
     def extent(self, zoom: float) -> Floats:
-        """Width and height in frame pixels."""
+        """Return the grid's width and height in frame pixels."""
         return np.array(self.shape[::-1], np.float64) * (self.cell * zoom)
 
-    def patch(self, image: Image, centre: Floats, zoom: float = 1.0) -> Image:
+    def sample(self, image: Image, centre: Floats, zoom: float = 1.0) -> Spectra:
+        """Return the (31, ...) spectra of the windowed HOG features around a point."""
         size = (self.shape[1] * CELL, self.shape[0] * CELL)
         # A filling colour would draw an edge along the frame's border.
-        return crop(image, Window(centre, self.extent(zoom)), size, repeat_border=True)
-
-    def sample(self, image: Image, centre: Floats, zoom: float = 1.0) -> Spectra:
-        """(31, ...): the windowed HOG around a point."""
-        return transform(hog(self.patch(image, centre, zoom)) * self.window)
+        patch = crop(image, Window(centre, self.extent(zoom)), size, repeat_border=True)
+        return transform(hog(patch) * self.window)
 
 
 def placed(response: Maps, centre: Floats, extent: Floats) -> Response:
-    """The response to a sample of this centre and extent, with no move in its middle."""
+    """Place a response in the frame by its sample's centre and extent, zero shift centred."""
     cells = np.array(response.shape[::-1])
     region = box_around(centre - (cells + 1) % 2 * extent / cells / 2, extent)
     return Response(np.fft.fftshift(response).astype(np.float64), region)

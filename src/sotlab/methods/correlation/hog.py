@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from sotlab.core.compiling import compiled
 from sotlab.core.frames import Image
 from sotlab.methods.correlation.fourier import Maps
+from sotlab.runtime.compiling import compiled
 
 CELL = 4
 CHANNELS = 31
@@ -17,7 +17,7 @@ _FAINT_ENERGY = 1e-4 * 255**2
 
 
 def hog(image: Image) -> Maps:
-    """(31, H / 4, W / 4): 18 directions, 9 axes without sign, and 4 sums of energy."""
+    """Return (31, H / 4, W / 4) features: 18 signed, 9 unsigned and 4 energy channels."""
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
     return _normalise(_histograms(_gradient(grey, 1, 0), _gradient(grey, 0, 1)))
 
@@ -29,18 +29,18 @@ def _gradient(grey: cv2.typing.MatLike, right: int, down: int) -> Maps:
 
 @compiled(fastmath=True, nogil=True, error_model="numpy")
 def _histograms(right: Maps, down: Maps) -> Maps:
-    """(rows, columns, 18): a pixel votes for its nearest direction in its four nearest cells."""
+    """Return (rows, columns, 18) votes: each pixel's nearest direction, in its nearest 4 cells."""
     height, width = right.shape
     angles = np.arange(_AXES) * np.pi / _AXES
     cos, sin = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-    # With a rim of one cell, for the votes that fall outside.
+    # A border of one cell takes the votes that fall outside.
     votes = np.zeros((height // CELL + 2, (width // CELL + 2) * _DIRECTIONS), np.float32)
     line = np.empty(votes.shape[1], np.float32)
     places = (np.arange(max(height, width)) + 0.5) / CELL + 0.5
     cells, shares = places.astype(np.uint32), (places % 1).astype(np.float32)
     best, direction = np.empty(width, np.float32), np.empty(width, np.uint32)
     for y in range(height):
-        # Short loops over a row, which the compiler turns into vector instructions.
+        # The compiler turns these short loops over a row into vector instructions.
         dx, dy = right[y], down[y]
         best[:] = -1
         for axis in range(_AXES):
@@ -66,7 +66,7 @@ def _histograms(right: Maps, down: Maps) -> Maps:
 
 @compiled(fastmath=True, nogil=True, error_model="numpy")
 def _normalise(histograms: Maps) -> Maps:
-    """Each cell over the energy of each of the four 2x2 blocks that hold it, clipped and summed."""
+    """Normalise each cell by the energy of each of its four 2x2 blocks, then clip and sum."""
     rows, columns, _ = histograms.shape
     cells = rows * columns
     votes = np.empty((_DIRECTIONS + _AXES, cells), np.float32)

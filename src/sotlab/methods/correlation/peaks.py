@@ -1,4 +1,4 @@
-"""The peak of a periodic response, between its cells."""
+"""The peak of a periodic response, located with sub-cell precision."""
 
 from functools import cache
 from typing import NamedTuple
@@ -15,13 +15,13 @@ _FLAT = 1e-5
 
 class Peak(NamedTuple):
     move: Floats
-    """x, y in cells."""
+    """The displacement (x, y) in cells."""
     height: float
-    """0 for a flat response."""
+    """The peak's value, or 0 for a flat response."""
 
 
 def find_peak(response: Maps) -> Peak:
-    """The highest point, to a twentieth of a cell, of the Fourier series through the cells."""
+    """Find the maximum of the response's Fourier interpolation, to a twentieth of a cell."""
     if not np.ptp(response) > _FLAT:
         return Peak(np.zeros(2), 0.0)
     rows, columns = response.shape
@@ -35,7 +35,7 @@ def find_peak(response: Maps) -> Peak:
 
 @cache
 def _interpolation(cells: int) -> Maps:
-    """(steps, cells): from a periodic signal to its values at each of the steps."""
+    """Return the (steps, cells) matrix that interpolates a periodic signal at `_STEPS`."""
     distances = _STEPS[:, None] - np.arange(cells)
     waves = np.cos(2 * np.pi * distances[..., None] * shifts(cells) / cells)
     return np.asarray(waves.mean(axis=-1), np.float32)

@@ -4,23 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats
-from sotlab.core.compiling import compiled
-from sotlab.methods.correlation.fourier import (
-    Maps,
-    Shape,
-    Spectra,
-    correlate,
-    inner,
-    restore,
-    transform,
-)
+from sotlab.methods.correlation import fourier
+from sotlab.methods.correlation.fourier import Maps, Shape, Spectra
+from sotlab.runtime.compiling import compiled
 
-# Of the squared residual, relative to the right-hand side's: what float32 can reach.
+# Float32 can reach this squared residual, relative to the right-hand side's.
 _SOLVED = 1e-12
 
 
 class RegularisedFilter:
-    """Minimises Σ_k a_k |f ⋆ x_k - y|² + |w f|² (Eq. 4) over all the samples x_k so far.
+    """The filter f that minimises Σ_k a_k |f ⋆ x_k - y|² + |w f|² (Eq. 4) over all samples x_k.
 
     The samples enter only through one Gram matrix a frequency, so memory stays flat. The penalty
     couples the frequencies, and conjugate gradients solve the whole from the last solution.
@@ -28,7 +21,7 @@ class RegularisedFilter:
 
     def __init__(self, channels: int, labels: Maps, penalty: Maps) -> None:
         self.shape: Shape = labels.shape
-        self.labels = transform(labels)
+        self.labels = fourier.transform(labels)
         self.squared_penalty = penalty**2
         self.filter: Spectra = np.zeros((channels, *self.labels.shape), np.complex64)
         self._goal = np.zeros_like(self.filter)
@@ -37,7 +30,7 @@ class RegularisedFilter:
         self._gram = np.zeros((pairs, 2, self.labels.size), np.float32)
 
     def learn(self, sample: Spectra, rate: float) -> None:
-        """The sample gets the weight `rate`, and those before it share the rest."""
+        """Add a sample with the weight `rate`. The earlier samples share the rest."""
         _blend_gram(self._gram, _planes(sample), np.float32(rate))
         self._goal += rate * (sample * self.labels.conj() - self._goal)
         self._energy += rate * (sample.real**2 + sample.imag**2 - self._energy)
@@ -45,25 +38,25 @@ class RegularisedFilter:
     def solve(self, iterations: int) -> None:
         shape = self.shape
         inverse_diagonal = 1 / (self._energy + self.squared_penalty.mean())
-        enough = _SOLVED * inner(self._goal, self._goal * inverse_diagonal, shape)
+        enough = _SOLVED * fourier.inner(self._goal, self._goal * inverse_diagonal, shape)
         residual = self._goal - self._apply(self.filter)
         direction, last_size = np.zeros_like(residual), 1.0
         for _ in range(iterations):
             step = residual * inverse_diagonal
-            if (size := inner(residual, step, shape)) <= enough:
+            if (size := fourier.inner(residual, step, shape)) <= enough:
                 return
             direction = step + size / last_size * direction
             image = self._apply(direction)
-            length, last_size = size / inner(direction, image, shape), size
+            length, last_size = size / fourier.inner(direction, image, shape), size
             self.filter += length * direction
             residual -= length * image
 
     def respond(self, sample: Spectra) -> Spectra:
-        return correlate(self.filter, sample)
+        return fourier.correlate(self.filter, sample)
 
     def _apply(self, spectra: Spectra) -> Spectra:
-        """The normal equations' matrix, times a filter."""
-        product = transform(self.squared_penalty * restore(spectra, self.shape))
+        """Multiply a filter by the matrix of the normal equations."""
+        product = fourier.transform(self.squared_penalty * fourier.restore(spectra, self.shape))
         planes = _multiply_gram(self._gram, _planes(spectra))
         product.real += planes[:, 0].reshape(product.shape)
         product.imag += planes[:, 1].reshape(product.shape)
@@ -71,7 +64,7 @@ class RegularisedFilter:
 
 
 def quadratic_penalty(shape: Shape, target: Floats, least: float, edge: float) -> Maps:
-    """`least` at the grid's centre, and `edge` at the sides of a target of (w, h) cells."""
+    """Return a penalty that is `least` at the centre and `edge` at a (w, h)-cell target's sides."""
     down, right = (
         (np.arange(cells) - (cells - 1) / 2) / max(side / 2, 0.5)
         for cells, side in zip(shape, target[::-1], strict=True)
@@ -80,13 +73,13 @@ def quadratic_penalty(shape: Shape, target: Floats, least: float, edge: float) -
 
 
 def _planes(spectra: Spectra) -> NDArray[np.float32]:
-    """(channels, 2, frequencies). Loops over complex numbers would not be vectorised."""
+    """Split into (channels, 2, frequencies) reals, since complex loops are not vectorised."""
     return np.stack([spectra.real, spectra.imag], axis=1).reshape(len(spectra), 2, -1)
 
 
 @compiled(fastmath=True, nogil=True)
 def _blend_gram(gram: Maps, sample: Maps, rate: np.float32) -> None:
-    """Towards x xᴴ. The matrices are Hermitian, so only their lower triangles are kept."""
+    """Blend the Gram matrices towards x xᴴ. Being Hermitian, they are kept as lower triangles."""
     for i in range(len(sample)):
         for j in range(i + 1):
             entry, a, b = gram[i * (i + 1) // 2 + j], sample[i], sample[j]
@@ -110,7 +103,7 @@ def _multiply_gram(gram: Maps, vector: Maps) -> Maps:
 
 @compiled(fastmath=True, nogil=True)
 def _add_product(total: Maps, first: Maps, sign: np.float32, second: Maps) -> None:
-    """With a sign of -1, `first` is conjugated."""
+    """Add the complex product to `total`. With a sign of -1, `first` is conjugated."""
     for at in range(total.shape[1]):
         total[0, at] += first[0, at] * second[0, at] - sign * first[1, at] * second[1, at]
     for at in range(total.shape[1]):

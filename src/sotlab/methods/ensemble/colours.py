@@ -1,4 +1,4 @@
-"""Which colours belong to the target, after Staple (Bertinetto et al., 2016)."""
+"""A colour histogram model of the target, after Staple (Bertinetto et al., 2016)."""
 
 import cv2
 import numpy as np
@@ -14,19 +14,19 @@ _SURROUNDINGS = 2.0
 
 
 class ColourModel:
-    """Positions and sizes are in sides of the crop."""
+    """Target and background histograms. Positions and sizes are fractions of the crop."""
 
     def __init__(self, patch: Image, target: Floats) -> None:
         self.target = target
         self.histograms = self._histograms(patch, np.zeros(2))
 
     def odds(self, image: Image) -> Maps:
-        """For each pixel, from 0 to 1: how much its colour is the target's."""
+        """Return the probability that each pixel belongs to the target, given its colour."""
         inside, around = self.histograms
         return np.asarray((inside / (inside + around + 1e-5)).astype(np.float32)[_bins(image)])
 
     def respond(self, patch: Image, shape: Shape) -> Maps:
-        """How much likelier the target's colours are in a box than in the crop as a whole."""
+        """Return the mean target probability in a box at each shift, minus the crop's mean."""
         cells = cv2.resize(self.odds(patch), shape[::-1], interpolation=cv2.INTER_AREA)
         box = (_CORE * self.target * shape[0]).astype(int) | 1
         means = cv2.blur(cells, box.tolist(), borderType=cv2.BORDER_CONSTANT)

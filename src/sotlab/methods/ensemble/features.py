@@ -1,4 +1,4 @@
-"""What the filters see of a crop, at three resolutions."""
+"""The features of a crop, at three resolutions."""
 
 from pathlib import Path
 
@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from sotlab.backbones.stages import Stages
+from sotlab.backbones.weights import refuse_unused_weights
 from sotlab.core.boxes import Floats
 from sotlab.core.crops import Window, crop
 from sotlab.core.frames import Image
 from sotlab.methods.correlation.fourier import Maps
 from sotlab.methods.correlation.hog import CELL, hog
-from sotlab.methods.pretrained.stages import Stages
-from sotlab.methods.pretrained.weights import refuse_unused_weights
 
 STRIDES = (CELL, 8, 16)
 
@@ -44,7 +44,7 @@ class FeatureNetwork(nn.Module):
 
 
 def first_patches(image: Image, centre: Floats, extent: Floats, side: int) -> list[Image]:
-    """The first crop, and then how it might look later: mirrored, turned and blurred."""
+    """Return the first crop, followed by mirrored, rotated and blurred copies."""
     windows = [
         Window(centre, extent),
         Window(centre, extent * (-1, 1)),

@@ -1,4 +1,4 @@
-"""What one run has learned of its target's look: a filter at each stride, and its colours."""
+"""One run's appearance model: a filter at each stride, and the target's colours."""
 
 import math
 from typing import NamedTuple
@@ -14,28 +14,28 @@ from sotlab.methods.ensemble.colours import ColourModel
 from sotlab.methods.ensemble.features import STRIDES, Features
 from sotlab.methods.ensemble.levels import Level, LevelSettings
 
-# The preference for small moves, as a Gaussian's sigma in sides of the target.
+# A Gaussian prior favours small moves. This is its sigma, in sides of the target.
 _PRIOR = 1.0
-# A constant, and the weight of familiarity, from benchmarks/calibration.py on DAVIS.
+# The intercept and the weight of familiarity come from benchmarks/calibration.py on DAVIS.
 _LOG_ODDS = (-1.73, 13.18)
 
 
 class Match(NamedTuple):
-    """The best place in one crop."""
+    """The best match in one crop."""
 
     position: Floats
-    """From the crop's centre, in its sides."""
+    """The offset from the crop's centre, as a fraction of the crop."""
     score: float
     """The response there, which is about 1 for the target as the filters have learned it."""
     familiarity: float
-    """The same for the filters as they were after the first frame."""
+    """The response there of the filters as they were after the first frame."""
     response: Maps
     patch: Image
     samples: list[Spectra]
 
     @property
     def confidence(self) -> float:
-        """The chance that this is the target. Not by the score: filters come to like any drift."""
+        """The probability that this is the target. It ignores `score`, which adapts to drift."""
         return float(expit(np.dot(_LOG_ODDS, (1, self.familiarity))))
 
 
@@ -48,7 +48,7 @@ class Appearance:
         levels: list[LevelSettings],
         colour_weight: float,
     ) -> None:
-        """From the first crop, and its and its variants' features. `target` is in its sides."""
+        """Fit to the first crop and its copies. `target` is a size, as a fraction of the crop."""
         self.levels = {
             at: Level(settings, [one[at] for one in features], target)
             for at, settings in enumerate(levels)

@@ -1,4 +1,4 @@
-"""Where else in the frame to look for a target that is lost."""
+"""Re-detection: where else in the frame to look for a lost target."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _PLACES = 8
 
 
 def likely_places(image: Image, size: Floats, colours: ColourModel) -> list[Floats]:
-    """The centres of the proposals most like the target in colour and size, the best first."""
+    """Return the centres of the proposals most like the target in colour and size, best first."""
     boxes, step = coarse_search(image), max(len(image) // _COLOUR_ROWS, 1)
     odds, cells = colours.odds(image[::step, ::step]), (boxes / step).astype(int)
     likeness = np.array([odds[y : y + h + 1, x : x + w + 1].mean() for x, y, w, h in cells])

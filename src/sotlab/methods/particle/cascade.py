@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from sotlab.core.boxes import Floats
 from sotlab.core.frames import Image
-from sotlab.methods.particle.memory import Samples
+from sotlab.methods.particle.classifier import Samples
 
 RETRAINED, LOST = "retrained", "lost"
 
@@ -22,12 +22,12 @@ class Model(Protocol):
 
 class Decision(NamedTuple):
     stage: str
-    """A model's name, RETRAINED or LOST."""
+    """The deciding model's name, RETRAINED or LOST."""
     scores: Floats
-    """Of each candidate, by the model that decided."""
+    """Each candidate's score by the model that decided."""
     confidence: float
     ranking: np.ndarray
-    """The candidates from the best down, by all models that were asked."""
+    """The candidates' indices from the best down, ranked by all models that were asked."""
 
 
 def decide(
@@ -49,12 +49,11 @@ def decide(
 
     def decision(stage: str, by: str) -> Decision:
         ranks = sum(rankdata(penalties - one, method="ordinal") for one in logits.values())
-        return Decision(
-            stage, logits[by] - penalties, confidence(by), np.argsort(ranks, kind="stable")
-        )
+        ranking = np.argsort(ranks, kind="stable")
+        return Decision(stage, logits[by] - penalties, confidence(by), ranking)
 
     for name, model in models.items():
-        if logits:  # The first one is trained after every frame.
+        if logits:  # The first model is already trained after every frame.
             model.train(samples, steps)
         logits[name] = model.logits(patches)
         if confidence(name) >= threshold:

@@ -1,7 +1,8 @@
-"""Tells the target from its surroundings, by a layer that learns online on top of a network."""
+"""A classifier of target and background: a linear layer, trained online on top of a network."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import torch
@@ -10,12 +11,27 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sotlab.core.boxes import Floats
 from sotlab.core.frames import Image
-from sotlab.methods.particle.memory import Samples
 
-# On a CPU, as many patches as keep a network's maps in the cache.
+# On a CPU, this many patches keep a network's maps in the cache.
 _CHUNK = {"cpu": 128}
 _GPU_CHUNK = 4096
 _DEEP_RATE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Training patches, (n, 32, 32, 3). They are immutable, so their features can be cached."""
+
+    first: Image
+    """The first frame's target, scaled and rotated. These are kept, to prevent drift."""
+    recent: Image
+    """Later positives, in a first-in, first-out queue."""
+    negatives: Image
+    capacity: int
+
+    def renewed(self, positives: Image, negatives: Image) -> Self:
+        recent = np.concatenate([positives, self.recent])[: self.capacity]
+        return replace(self, recent=recent, negatives=negatives)
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,7 @@ class OnlineClassifier:
         self.network = copy.deepcopy(network) if learning.whole_network else network
         self.device = next(network.parameters()).device
         with torch.no_grad():
-            # About their mean, the features need fewer steps.
+            # Centred features need fewer steps.
             self.origin = self._features(samples.negatives).mean(dim=0)
         self.weight = torch.zeros_like(self.origin, requires_grad=True)
         self.bias = torch.zeros((), device=self.device, requires_grad=True)
@@ -46,13 +62,13 @@ class OnlineClassifier:
 
     @torch.no_grad()
     def logits(self, patches: Image) -> Floats:
-        """(n,) log odds of "target"."""
+        """Return the (n,) log odds that each patch shows the target."""
         scores = [self._head(self.network(chunk)) for chunk in self._chunks(patches)]
         return torch.cat(scores).numpy(force=True).astype(np.float64)
 
     @torch.enable_grad()
     def train(self, samples: Samples, steps: int) -> None:
-        """Steps on all samples at once, with the two classes weighing the same."""
+        """Take full-batch gradient steps, with both classes weighted equally."""
         counts = [len(samples.first), len(samples.recent), len(samples.negatives)]
         anchor = self.learning.anchor if counts[1] else 1.0
         each = np.array([anchor, 1 - anchor, 1]) / np.maximum(counts, 1)

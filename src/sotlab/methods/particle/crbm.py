@@ -2,23 +2,16 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import (
-    avg_pool2d,
-    conv_transpose2d,
-    interpolate,
-    pad,
-    pixel_shuffle,
-    pixel_unshuffle,
-)
+from torch.nn import functional
 
 BLOCK = 2
 
-# Keeps exp finite. A unit this strongly driven is on in any case.
+# This keeps exp finite. A unit this strongly driven is on in any case.
 _MAX_INPUT = 60.0
 
 
 class ConvRBM(nn.Module):
-    """Visible units v, and binary hidden units h of which at most one in each 2x2 block is on.
+    """An RBM with visible units v and binary hidden units h, at most one on in each 2x2 block.
 
     The energy is -h * (W v + b) plus, for Gaussian units, (v - c)^2 / 2, or for binary ones, -c v.
     """
@@ -37,54 +30,52 @@ class ConvRBM(nn.Module):
         nn.init.constant_(self.visible_bias, 0.0 if self.gaussian else -2.0)
 
     def forward(self, visible: Tensor) -> Tensor:
-        """P(pooling unit on | v): that of any unit in its block."""
+        """Return P(pooling unit on | v), the probability that any unit in its block is on."""
         totals = self._block_sums(self._odds(visible))
         return totals / (1 + totals)
 
     def hidden_probabilities(self, visible: Tensor) -> Tensor:
-        """P(h = 1 | v): a softmax over each block's units and "all off"."""
+        """Return P(h = 1 | v), a softmax over each block's units and "all off"."""
         odds = self._odds(visible)
-        return odds / interpolate(1 + self._block_sums(odds), scale_factor=BLOCK)
+        return odds / functional.interpolate(1 + self._block_sums(odds), scale_factor=BLOCK)
 
     def sample_hidden(self, probabilities: Tensor) -> Tensor:
-        blocks = pixel_unshuffle(probabilities.contiguous()[:, :, None], BLOCK)
+        blocks = functional.pixel_unshuffle(probabilities.contiguous()[:, :, None], BLOCK)
         passed = (blocks.cumsum(dim=2) > torch.rand_like(blocks[:, :, :1])).to(blocks.dtype)
-        first_to_pass = passed - pad(passed[:, :, :-1], (0, 0, 0, 0, 1, 0))
-        return pixel_shuffle(first_to_pass, BLOCK)[:, :, 0]
+        first_to_pass = passed - functional.pad(passed[:, :, :-1], (0, 0, 0, 0, 1, 0))
+        return functional.pixel_shuffle(first_to_pass, BLOCK)[:, :, 0]
 
     def visible_means(self, hidden: Tensor) -> Tensor:
-        """E[v | h]."""
-        drive = conv_transpose2d(hidden, self.filters.weight, stride=self.filters.stride)
-        drive = drive + self.visible_bias
+        """Return E[v | h]."""
+        drive = self._transposed(hidden) + self.visible_bias
         return drive if self.gaussian else drive.sigmoid()
 
     def free_energy(self, visible: Tensor) -> Tensor:
-        """(B,): -log of the sum of exp(-energy) over all h."""
-        own = (
-            (visible - self.visible_bias).square() / 2
-            if self.gaussian
-            else -self.visible_bias * visible
-        )
+        """Return the (B,) free energies, -log Σ_h exp(-energy)."""
+        bias = self.visible_bias
+        own = (visible - bias).square() / 2 if self.gaussian else -bias * visible
         hidden = self._block_sums(self._odds(visible)).log1p()
         return own.flatten(1).sum(dim=1) - hidden.flatten(1).sum(dim=1)
 
     def projected(self, filters: Tensor) -> Tensor:
-        """The next layer's filters as this one's visible units would show them."""
-        unpooled = interpolate(filters, scale_factor=BLOCK)
-        return conv_transpose2d(unpooled, self.filters.weight, stride=self.filters.stride)
+        """Project the next layer's filters onto this layer's visible units."""
+        return self._transposed(functional.interpolate(filters, scale_factor=BLOCK))
+
+    def _transposed(self, hidden: Tensor) -> Tensor:
+        return functional.conv_transpose2d(hidden, self.filters.weight, stride=self.filters.stride)
 
     def _odds(self, visible: Tensor) -> Tensor:
         drive: Tensor = self.filters(visible)
         return drive.clamp_(max=_MAX_INPUT).exp_()
 
     def _block_sums(self, odds: Tensor) -> Tensor:
-        return avg_pool2d(odds, BLOCK, divisor_override=1)
+        return functional.avg_pool2d(odds, BLOCK, divisor_override=1)
 
 
 def contrastive_divergence(
     layer: ConvRBM, data: Tensor, steps: int, sparsity: float, sparsity_weight: float
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """A loss whose gradient is CD-k's, for each hidden position, and what to log of the layer.
+    """Return a loss with CD-k's gradient for each hidden position, and the values to log.
 
     The chain samples hidden units, and takes the means of visible ones. The sparsity term is the
     cross-entropy between `sparsity` and each filter's mean activity.

@@ -23,11 +23,11 @@ class ParticleFilter:
 
     @property
     def effective_size(self) -> float:
-        """1 / sum(w^2): how many equal weights these are worth."""
+        """The effective sample size, 1 / sum(w^2)."""
         return float(np.exp(-logsumexp(2 * self.log_weights)))
 
     def predict(self, velocity: Floats, shift: float, scale: float) -> None:
-        """Each particle takes a random share of the velocity, and Gaussian steps on top.
+        """Move each particle by a random share of the velocity, plus Gaussian noise.
 
         `shift` is in pixels, and `scale` in the logarithm of the size.
         """
@@ -38,19 +38,19 @@ class ParticleFilter:
         self.boxes = box_around(centres(self.boxes) + moves, self.boxes[:, 2:] * np.exp(growth))
 
     def join(self, boxes: Floats) -> None:
-        """Until the next resampling, each counts as a particle of mean weight."""
+        """Add boxes as particles of mean weight, until the next resampling."""
         self.boxes = np.vstack([self.boxes, boxes])
         joined = np.append(self.log_weights, np.full(len(boxes), -np.log(self.count)))
         self.log_weights = joined - logsumexp(joined)
 
     def weigh(self, log_likelihoods: Floats) -> None:
-        """In logarithms, which cannot underflow. If nothing is likely at all, the weights stay."""
+        """Update the weights in logs, against underflow. They stay if all likelihoods are 0."""
         weighed = self.log_weights + np.nan_to_num(log_likelihoods, nan=-np.inf, neginf=-np.inf)
         if np.isfinite(total := logsumexp(weighed)):
             self.log_weights = weighed - total
 
     def resample_if_needed(self) -> None:
-        """Systematically: a particle gets its expected number of copies, rounded up or down."""
+        """Resample systematically: each particle gets its expected copies, rounded up or down."""
         if len(self.boxes) == self.count and self.effective_size >= _RESAMPLE_BELOW * self.count:
             return
         marks = (np.arange(self.count) + self.rng.random()) / self.count

@@ -1,42 +1,54 @@
 """Offline training on patches: the CNN as a classifier, the CDBN by contrastive divergence."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, InstanceOf, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.optim import Optimizer
 
 from sotlab.core.frames import Image
-from sotlab.core.patches import PatchBatch, PatchGeometry
-from sotlab.core.settings import checked
-from sotlab.methods.module import OptimizerFactory, ScheduleFactory, TrackingModule
+from sotlab.core.settings import checked, configured
+from sotlab.data.training_data import TrainingData
+from sotlab.datasets.classes import LabelledImages
 from sotlab.methods.particle.crbm import contrastive_divergence
 from sotlab.methods.particle.network import FusionNetwork
+from sotlab.methods.particle.patches import PatchBatch
 from sotlab.methods.particle.pictures import draw_filters, draw_patches, draw_reconstructions
+from sotlab.methods.particle.sampler import ImagePatches, PatchSampler, VideoPatches
+from sotlab.training.module import TrackingModule
 
 Terms = tuple[Tensor, dict[str, Tensor]]
 """A loss, and values to log."""
 
 
 class PatchModule(TrackingModule):
-    """Each subclass adds its part of the network. The parts that none trains stay as they are."""
+    """The base module. Each subclass trains one part of the network, and the rest stays fixed."""
 
     network: FusionNetwork
 
     @checked
     def __init__(
-        self, network: FusionNetwork, optimizer: OptimizerFactory, schedule: ScheduleFactory
+        self,
+        network: FusionNetwork,
+        patches: InstanceOf[LabelledImages] | None = None,
+        **optimization: Any,
     ) -> None:
-        super().__init__(network, optimizer, schedule)
-        self.geometry = PatchGeometry(network.context)
+        super().__init__(network, **optimization)
+        # The function keeps a copy of the module, as for averaging, from copying the images.
+        self._images: Callable[[], LabelledImages | None] = lambda: patches
+
+    def make_sampler(self, data: TrainingData) -> PatchSampler:
+        images = self._images()
+        return ImagePatches(data, images) if images else VideoPatches(data, self.network.context)
 
     def terms(self, batch: PatchBatch) -> list[Terms]:
         return []
 
     def learning(self) -> list[nn.Module]:
-        """The parts that this step changes."""
+        """Return the parts of the network that this step trains."""
         return []
 
     def training_step(self, batch: PatchBatch) -> Tensor:
@@ -44,11 +56,8 @@ class PatchModule(TrackingModule):
         # DDP waits for a gradient for every weight.
         loss = torch.stack([*losses, *(0 * weight.sum() for weight in self._idle())]).sum()
         health = {f"train/{key}": value for part in logged for key, value in part.items()}
-        self.log("train/loss", loss, prog_bar=True, sync_dist=True)
         self.log_dict(health, sync_dist=True)
-        means = {"train/mean_loss": loss}
-        self.log_dict(means, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
-        return loss
+        return self.log_loss(loss)
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         for weight in self._idle():
@@ -63,8 +72,10 @@ class PatchModule(TrackingModule):
 
 
 class CNNModule(PatchModule):
-    def expect_classes(self, count: int) -> None:
-        self.classifier = nn.Linear(self.network.cnn.features, count)
+    def make_sampler(self, data: TrainingData) -> PatchSampler:
+        sampler = super().make_sampler(data)
+        self.classifier = nn.Linear(self.network.cnn.features, sampler.classes)
+        return sampler
 
     def terms(self, batch: PatchBatch) -> list[Terms]:
         logits = self.classifier(self.network.cnn(batch.patches))
@@ -81,31 +92,28 @@ class CNNModule(PatchModule):
 
 
 class CDBNModule(PatchModule):
-    """Greedy: each layer has an equal part of the steps, on the fixed layers below it."""
+    """A module that trains the layers greedily, each for an equal share of the steps."""
 
-    @checked
+    @configured("model/cdbn")
     def __init__(
         self,
-        network: FusionNetwork,
-        optimizer: OptimizerFactory,
-        schedule: ScheduleFactory,
         epochs: PositiveInt,
-        gibbs_steps: Annotated[int, Field(ge=1, le=100)] = 1,
-        sparsity: Annotated[float, Field(gt=0, lt=0.25)] = 0.03,
-        sparsity_weight: NonNegativeFloat = 4.0,
+        gibbs_steps: Annotated[int, Field(ge=1, le=100)],
+        sparsity: Annotated[float, Field(gt=0, lt=0.25)],
+        sparsity_weight: NonNegativeFloat,
+        **parts: Any,
     ) -> None:
-        super().__init__(network, optimizer, schedule)
+        super().__init__(**parts)
         self.divergence = (gibbs_steps, sparsity, sparsity_weight)
-        layers = len(network.cdbn.layers)
+        layers = len(self.network.cdbn.layers)
         self.warmup_epochs = epochs * (layers - 1) // layers
 
     @property
     def depth(self) -> int:
-        """Of the layer that is learning."""
+        """The index of the layer in training. The layers below it are fixed."""
         layers = len(self.network.cdbn.layers)
-        return min(
-            int(layers * self.global_step / self.trainer.estimated_stepping_batches), layers - 1
-        )
+        reached = int(layers * self.global_step / self.trainer.estimated_stepping_batches)
+        return min(reached, layers - 1)
 
     def terms(self, batch: PatchBatch) -> list[Terms]:
         cdbn, depth = self.network.cdbn, self.depth
@@ -134,4 +142,4 @@ class CDBNModule(PatchModule):
 
 
 class FusionModule(CNNModule, CDBNModule):
-    """Both at once, on the same patches. They share no weights."""
+    """A module that trains both networks on the same patches. They share no weights."""

@@ -8,10 +8,10 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import group_norm
 
-from sotlab.core.patches import PATCH_SIDE
-from sotlab.core.runtime import Runtime
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 from sotlab.methods.particle.crbm import ConvRBM
+from sotlab.methods.particle.patches import PATCH_SIDE
+from sotlab.runtime.runtime import Runtime
 
 Filters = tuple[Annotated[int, Field(ge=1, le=512)], Annotated[int, Field(ge=1, le=512)]]
 
@@ -50,19 +50,16 @@ class CDBN(nn.Module):
     def __init__(self, filters: Filters) -> None:
         super().__init__()
         first, second = self.filters = filters
-        self.layers = nn.ModuleList(
-            [
-                ConvRBM(3, first, 6, stride=2, gaussian=True),
-                ConvRBM(first, second, 2, stride=1, gaussian=False),
-            ]
-        )
+        lower = ConvRBM(3, first, 6, stride=2, gaussian=True)
+        upper = ConvRBM(first, second, 2, stride=1, gaussian=False)
+        self.layers = nn.ModuleList([lower, upper])
         self.features = 7 * 7 * first + 3 * 3 * second
 
     def layer(self, depth: int) -> ConvRBM:
         return cast(ConvRBM, self.layers[depth])
 
     def inputs(self, patches: Tensor, depth: int) -> list[Tensor]:
-        """The visible units of each layer up to `depth`, the last of which may be the output."""
+        """Return the visible units of each layer up to `depth`. The last may be the output."""
         levels = [whitened(patches)]
         for layer in self.layers[:depth]:
             levels.append(layer(levels[-1]))
@@ -73,12 +70,12 @@ class CDBN(nn.Module):
 
 
 class FusionNetwork(nn.Module):
-    @checked
+    @configured("network/particle")
     def __init__(
         self,
-        cnn_filters: Filters = (16, 24),
-        cdbn_filters: Filters = (16, 32),
-        context: Annotated[float, Field(ge=1, le=4)] = 1.3,
+        cnn_filters: Filters,
+        cdbn_filters: Filters,
+        context: Annotated[float, Field(ge=1, le=4)],
     ) -> None:
         super().__init__()
         self.cnn = CNN(cnn_filters)
@@ -86,10 +83,10 @@ class FusionNetwork(nn.Module):
         self.context = context
 
     def untrained(self) -> "FusionNetwork":
-        """Its like for tracking, with the weights that training could have started from."""
+        """Return a network of the same shape for tracking, with freshly initialised weights."""
         filters = self.cnn.filters, self.cdbn.filters
         with torch.random.fork_rng(devices=[]):
-            # From the trained weights, so that each seed's checkpoint gets a draw of its own.
+            # The trained weights give the seed, so that each checkpoint gets its own start.
             weights = self.cdbn.layer(0).filters.weight
             torch.default_generator.manual_seed(zlib.crc32(weights.numpy(force=True).tobytes()))
             fresh = FusionNetwork(*filters, self.context)
@@ -97,7 +94,7 @@ class FusionNetwork(nn.Module):
 
 
 class _MaxPool(nn.Module):
-    """2x2. Three times as fast on a CPU as nn.MaxPool2d, which also finds the places."""
+    """2x2 max pooling, three times as fast on a CPU as nn.MaxPool2d, which also finds indices."""
 
     def forward(self, maps: Tensor) -> Tensor:
         rows = torch.maximum(maps[:, :, ::2], maps[:, :, 1::2])
@@ -105,20 +102,20 @@ class _MaxPool(nn.Module):
 
 
 def standardised(patches: Tensor) -> Tensor:
-    """(B, 3, 32, 32), each patch with mean 0 and variance 1, or less if it is nearly blank."""
+    """Return (B, 3, 32, 32) patches of mean 0 and variance 1, or less if nearly blank."""
     values = group_norm(patches.flatten(1)[:, None].float(), 1, eps=_FAINT_CONTRAST**2)
     return values.view(patches.shape).permute(0, 3, 1, 2)
 
 
 def whitened(patches: Tensor) -> Tensor:
-    """Less most of its blur, since Gaussian units take neighbouring pixels to be independent."""
+    """Subtract most of each patch's blur, since Gaussian units assume independent pixels."""
     values, blur = standardised(patches).contiguous(), _BLUR.to(patches.device)
     sharp = torch.sub(values, blur @ (values @ blur.T), alpha=_REMOVED_BLUR)
     return (_WHITENED_GAIN * sharp).contiguous(memory_format=torch.channels_last)
 
 
 def _joined(*maps: Tensor) -> Tensor:
-    """Each cell's channels are scaled to about unit length, so that faint structure counts too."""
+    """Concatenate the maps, with cells scaled to about unit length so faint structure counts."""
     cells = [one.permute(0, 2, 3, 1) for one in maps]
     scaled = [one / (torch.linalg.vector_norm(one, dim=3, keepdim=True) + 0.3) for one in cells]
     return torch.cat([one.flatten(1) for one in scaled], dim=1)

@@ -16,12 +16,12 @@ def draw_patches(patches: Tensor) -> Image:
 
 
 def draw_filters(filters: Tensor) -> Image:
-    """(n, 3, k, k), each over its own range, with grey for 0."""
+    """Draw (n, 3, k, k) filters, each scaled to its own range, with grey for 0."""
     return _sheet(_as_colours(filters, filters.abs().amax(dim=(1, 2, 3), keepdim=True)))
 
 
 def draw_reconstructions(visible: Tensor, rebuilt: Tensor) -> Image:
-    """Whitened patches above the RBM's means for them."""
+    """Draw whitened patches above the RBM's mean reconstructions of them."""
     shown = torch.cat([visible[:_COLUMNS], rebuilt[:_COLUMNS]])
     return _sheet(_as_colours(shown, 3 * visible.std()), columns=len(shown) // 2)
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sotlab.core.compiling import compiled
 from sotlab.core.frames import Image
 from sotlab.methods.proposals.segmentation import Labels
+from sotlab.runtime.compiling import compiled
 
 Table = NDArray[np.float32]
 
@@ -14,13 +14,13 @@ _TEXTURE_BINS = 10
 _DIRECTIONS = 8
 _COLOUR_COLUMNS = 3 * _COLOUR_BINS
 _COLUMNS = _COLOUR_COLUMNS + 3 * _DIRECTIONS * _TEXTURE_BINS
-# Grey levels across two pixels, in each bin of a derivative. The last takes all that is steeper.
+# A derivative's bin spans this many grey levels across two pixels. The last bin is open-ended.
 _SLOPE_STEP = 6.0
 
 
 @compiled()
 def group(labels: Labels, colours: Image, smooth: Table) -> NDArray[np.int32]:
-    """(2n - 1, 4) left, top, right and bottom: of the n regions, and of each merger in turn."""
+    """Return the (2n - 1, 4) left, top, right, bottom of the n regions, then of each merger."""
     histograms, sizes, bounds = describe(labels, colours, smooth)
     count, area = len(sizes), labels.size
     pairs = neighbours(labels)
@@ -58,7 +58,7 @@ def group(labels: Labels, colours: Image, smooth: Table) -> NDArray[np.int32]:
 def similarity(
     histograms: Table, sizes: Table, bounds: Labels, area: int, first: int, second: int
 ) -> float:
-    """Eq. 6: the sum of the similarities in colour, texture, size and fill."""
+    """Sum the similarities in colour, texture, size and fill (Eq. 6)."""
     shared = np.float32(0)
     for column in range(_COLUMNS):
         shared += min(histograms[first, column], histograms[second, column])
@@ -71,7 +71,7 @@ def similarity(
 
 @compiled()
 def describe(labels: Labels, colours: Image, smooth: Table) -> tuple[Table, Table, Labels]:
-    """Each region's colour and texture histograms, which each sum to 1, its size and its bounds."""
+    """Return each region's colour and texture histograms (each sums to 1), size and bounds."""
     height, width = labels.shape
     count = labels.max() + 1
     histograms, sizes = np.zeros((count, _COLUMNS), np.float32), np.zeros(count, np.float32)
@@ -105,7 +105,7 @@ def describe(labels: Labels, colours: Image, smooth: Table) -> tuple[Table, Tabl
 
 @compiled()
 def neighbours(labels: Labels) -> NDArray[np.int64]:
-    """(pairs, 2): regions that touch, each pair once."""
+    """Return the (pairs, 2) labels of the regions that touch, each pair once."""
     height, width = labels.shape
     count = np.int64(labels.max()) + 1
     codes = []

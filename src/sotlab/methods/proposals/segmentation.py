@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sotlab.core.compiling import compiled
+from sotlab.runtime.compiling import compiled
 
 Labels = NDArray[np.int32]
 
@@ -13,7 +13,7 @@ _STEPS = 16
 
 @compiled()
 def segment(image: NDArray[np.float32], scale: float, min_size: int) -> Labels:
-    """(H, W) labels from 0, for an (H, W, C) image in grey levels.
+    """Segment an (H, W, C) image in grey levels into (H, W) labels that count from 0.
 
     Two regions join while the edge between them is no stronger than either's strongest inner
     edge plus `scale` over its size. Regions under `min_size` pixels then join a neighbour.
@@ -50,7 +50,7 @@ def segment(image: NDArray[np.float32], scale: float, min_size: int) -> Labels:
 
 @compiled()
 def _sorted_edges(image: NDArray[np.float32]) -> tuple[Labels, NDArray[np.float32]]:
-    """Edge 2p goes right from pixel p, and edge 2p + 1 down. The weakest come first."""
+    """Sort the edges, weakest first. Edge 2p goes right from pixel p, and edge 2p + 1 down."""
     height, width, channels = image.shape
     steps = np.full(2 * height * width, -1, np.int32)
     for y in range(height):
@@ -59,9 +59,8 @@ def _sorted_edges(image: NDArray[np.float32]) -> tuple[Labels, NDArray[np.float3
                 if y + down < height and x + 1 - down < width:
                     square = np.float32(0)
                     for channel in range(channels):
-                        square += (
-                            image[y, x, channel] - image[y + down, x + 1 - down, channel]
-                        ) ** 2
+                        gap = image[y, x, channel] - image[y + down, x + 1 - down, channel]
+                        square += gap**2
                     steps[2 * (y * width + x) + down] = int(np.sqrt(square) * _STEPS + 0.5)
     starts = np.zeros(steps.max() + 2, np.int64)
     for step in steps:

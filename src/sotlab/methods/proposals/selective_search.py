@@ -20,7 +20,7 @@ _NEARBY_MIN_SIZE = 20
 def selective_search(
     image: Image, scale: float = 100.0, min_size: int = 100, sigma: float = 0.8
 ) -> Floats:
-    """(n, 4) distinct boxes, from regions in HSV merged by colour, texture, size and fill."""
+    """Return (n, 4) distinct boxes of HSV regions merged by colour, texture, size and fill."""
     colours = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), np.uint8)
     smooth = np.asarray(cv2.GaussianBlur(colours.astype(np.float32), (0, 0), sigma), np.float32)
     bounds = np.unique(group(segment(smooth, scale, min_size), colours, smooth), axis=0)
@@ -28,23 +28,21 @@ def selective_search(
 
 
 def proposals_near(image: Image, box: Floats, reach: float, tolerance: float) -> Floats:
-    """Those within `reach` pixels of a box whose sides are within a factor of its own."""
+    """Propose boxes within `reach` pixels of `box`, with sides within a factor of `tolerance`."""
     frame = np.array(image.shape[1::-1])
     near = np.clip(centres(box) - box[2:] / 2 - reach, 0, frame - 1).astype(int)
     far = np.ceil(np.clip(centres(box) + box[2:] / 2 + reach, near + 1, frame)).astype(int)
     region = image[near[1] : far[1], near[0] : far[0]]
     boxes = coarse_search(region, shrink=math.sqrt(box[2:].prod()) / _TARGET_SIDE)
     boxes[:, :2] += near
-    return np.asarray(
-        boxes[(np.abs(np.log(boxes[:, 2:] / box[2:])) <= math.log(tolerance)).all(axis=1)]
-    )
+    fits = (np.abs(np.log(boxes[:, 2:] / box[2:])) <= math.log(tolerance)).all(axis=1)
+    return np.asarray(boxes[fits])
 
 
 def coarse_search(image: Image, shrink: float = 1.0) -> Floats:
-    """Boxes in the image's own pixels, from a copy that is shrunk at least this much."""
+    """Search a copy shrunk by at least `shrink`, and return boxes in the image's own pixels."""
     frame = np.array(image.shape[1::-1])
     size = np.ceil(frame / max(shrink, math.sqrt(frame.prod()) / _MAX_REGION_SIDE, 1)).astype(int)
     small = np.asarray(cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
-    return np.asarray(
-        selective_search(small, _NEARBY_SCALE, _NEARBY_MIN_SIZE) * np.tile(frame / size, 2)
-    )
+    boxes = selective_search(small, _NEARBY_SCALE, _NEARBY_MIN_SIZE)
+    return np.asarray(boxes * np.tile(frame / size, 2))

@@ -7,11 +7,11 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
 
 
 def positive_cells(offsets: Tensor, cells: int, radius: float) -> Tensor:
-    """(B, cells, cells): the cells within `radius` of targets at (B, 2) x, y offsets.
+    """Mask the (B, cells, cells) cells within `radius` of targets at (B, 2) x, y offsets.
 
     The radius, and the offsets from the map's centre, are in cells.
     """
@@ -22,7 +22,7 @@ def positive_cells(offsets: Tensor, cells: int, radius: float) -> Tensor:
 
 
 def highest(scores: Tensor, among: Tensor, count: int | None) -> Tensor:
-    """The (B, cells) mask of each row's `count` best scores within `among`; all for None."""
+    """Mask each (B, cells) row's `count` best scores within `among`, or all of them for None."""
     if count is None or count >= scores.shape[1]:
         return among
     best = scores.detach().masked_fill(~among, -torch.inf).topk(count, dim=1).indices
@@ -30,31 +30,31 @@ def highest(scores: Tensor, among: Tensor, count: int | None) -> Tensor:
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
-    """(B,): the mean of each sample's values under its mask."""
+    """Return the (B,) means of each sample's values under its mask."""
     return (values * mask).flatten(1).sum(dim=1) / mask.flatten(1).sum(dim=1).clamp(min=1)
 
 
 class MinedLoss(nn.Module, ABC):
     """A loss on each map's M positive cells and its H highest-scoring negative ones."""
 
-    @checked
-    def __init__(self, hard_negatives: PositiveInt | None = None) -> None:
+    @configured("loss/logistic")
+    def __init__(self, hard_negatives: PositiveInt | None) -> None:
         super().__init__()
         self.hard_negatives = hard_negatives
 
     def forward(self, scores: Tensor, positive: Tensor) -> Tensor:
-        """The mean loss of (B, cells, cells) scores, given a mask of the positive cells."""
+        """Return the mean loss of (B, cells, cells) scores, given the positive cells' mask."""
         scores, positive = scores.flatten(1), positive.flatten(1)
         negative = highest(scores, ~positive, self.hard_negatives)
         return self.per_map(scores, positive, negative).mean()
 
     @abstractmethod
     def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
-        """(B,) losses from flattened scores and masks."""
+        """Return (B,) losses from flattened scores and masks."""
 
 
 class LogisticLoss(MinedLoss):
-    """Eq. 9-11: log(1 + exp(-y s)), with weights 1/2M on positives and 1/2H on negatives."""
+    """The loss log(1 + exp(-y s)) of Eq. 9-11, weighting positives 1/2M and negatives 1/2H."""
 
     def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
         missed = masked_mean(softplus(-scores), positive)
@@ -63,12 +63,10 @@ class LogisticLoss(MinedLoss):
 
 
 class TripletLoss(MinedLoss):
-    """Eq. 12-14: the mean of log(1 + exp(s_n - s_p)) over the M x H pairs of a map's scores."""
+    """The mean of log(1 + exp(s_n - s_p)) over the M x H pairs of a map's scores (Eq. 12-14)."""
 
-    @checked
-    def __init__(
-        self, hard_negatives: PositiveInt | None = None, warmup_epochs: NonNegativeInt = 0
-    ) -> None:
+    @configured("loss/triplet")
+    def __init__(self, hard_negatives: PositiveInt | None, warmup_epochs: NonNegativeInt) -> None:
         """The module trains the first `warmup_epochs` with the logistic loss."""
         super().__init__(hard_negatives)
         self.warmup_epochs = warmup_epochs

@@ -1,40 +1,45 @@
 """Training SiamFC on pairs of crops."""
 
+import sys
 from typing import Annotated
 
 import torch
 from pydantic import Field, PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
-from sotlab.core.pairs import PairBatch, PairGeometry
-from sotlab.core.settings import checked
-from sotlab.methods.module import OptimizerFactory, ScheduleFactory, TrackingModule
+from sotlab.core.settings import configured
+from sotlab.data.augmentation import Augmentation
+from sotlab.data.pair_geometry import PairBatch
+from sotlab.data.pairs import PairSampler
+from sotlab.data.training_data import TrainingData
+from sotlab.data.transforms import Transform
 from sotlab.methods.siamfc.losses import LogisticLoss, positive_cells
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.pictures import draw_pairs, draw_responses
+from sotlab.training.module import Loss, OptimizerFactory, ScheduleFactory, TrackingModule
 
 _PICTURED_PAIRS = 8
 
 
 class SiamFCModule(TrackingModule):
     network: SiamFC
-    geometry: PairGeometry
 
-    @checked
+    @configured("model/siamfc")
     def __init__(
         self,
         network: SiamFC,
-        loss: nn.Module,
+        loss: Loss,
         optimizer: OptimizerFactory,
         schedule: ScheduleFactory,
-        positive_radius: Annotated[float, Field(ge=0.75)] = 2.0,
-        search_size: PositiveInt | None = None,
+        positive_radius: Annotated[float, Field(ge=0.75)],
+        search_size: PositiveInt | None,
+        augment: Augmentation | Transform | None = None,
+        epochs: int = sys.maxsize,
     ) -> None:
-        """`positive_radius` is in cells. `search_size` replaces the network's during training."""
         super().__init__(network, optimizer, schedule)
-        self.loss = loss
+        self.loss, self.augment = loss, augment
         self.warmup_epochs = getattr(loss, "warmup_epochs", 0)
         self.warmup_loss = LogisticLoss(getattr(loss, "hard_negatives", None))
         self.positive_radius = positive_radius
@@ -44,6 +49,11 @@ class SiamFCModule(TrackingModule):
             f"model.search_size={search_size} exceeds network.search_size={network.search_size}, "
             "which tracking uses. Lower it, or set it to null.",
         )
+        require(
+            self.warmup_epochs < epochs,
+            f"loss.warmup_epochs={self.warmup_epochs} leaves none of trainer.max_epochs={epochs} "
+            "for the loss itself. Shorten the warm-up, or train for longer.",
+        )
         cells = network.map_cells(self.geometry.search_size)
         require(
             positive_radius < cells // 2,
@@ -51,27 +61,24 @@ class SiamFCModule(TrackingModule):
             "Lower it, or enlarge the search crop.",
         )
 
+    def make_sampler(self, data: TrainingData) -> PairSampler:
+        return PairSampler(data, self.geometry, self.augment)
+
     def training_step(self, batch: PairBatch) -> Tensor:
         templates = self.network.template(batch.exemplars)
         searches = self.network.embed(batch.searches)
         scores = self.network.score(templates, searches)
         positive = self.labels(batch, scores)
-        criterion = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
-        loss: Tensor = criterion(scores, positive)
-
-        self.log("train/loss", loss, prog_bar=True, sync_dist=True)
         with torch.no_grad():
-            health = {
-                "train/mean_loss": loss,
-                "train/mean_score": scores.mean(),
-                "train/hits": _hit_rate(scores, positive),
-            }
+            health = {"mean_score": scores.mean(), "hits": _hit_rate(scores, positive)}
             if len(scores) > 1:
                 # Hits with another pair's exemplar mean that the network finds what stands out.
                 mismatched = self.network.score(templates.roll(1, dims=0), searches)
-                health["train/hits_wrong_exemplar"] = _hit_rate(mismatched, positive)
-        self.log_dict(health, on_step=False, on_epoch=True, batch_size=len(scores), sync_dist=True)
-        return loss
+                health["hits_wrong_exemplar"] = _hit_rate(mismatched, positive)
+        self.log_means(health)
+        loss = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
+        features = {"exemplar_features": templates.float(), "search_features": searches.float()}
+        return self.apply_loss(loss, scores, positive, batch=batch, **features)
 
     def labels(self, batch: PairBatch, scores: Tensor) -> Tensor:
         offsets = batch.offsets / self.network.stride
@@ -88,6 +95,6 @@ class SiamFCModule(TrackingModule):
 
 
 def _hit_rate(scores: Tensor, positive: Tensor) -> Tensor:
-    """The share of maps that peak on a positive cell."""
+    """Return the share of maps that peak on a positive cell."""
     peaks = scores.flatten(1).argmax(dim=1, keepdim=True)
     return positive.flatten(1).gather(1, peaks).float().mean()

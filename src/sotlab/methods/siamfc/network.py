@@ -8,29 +8,29 @@ from torch import Tensor, nn
 from torch.nn.functional import fold
 
 from sotlab.core.errors import SotlabError, require
-from sotlab.core.layers import evaluating
-from sotlab.core.pairs import PairGeometry
-from sotlab.core.settings import checked
+from sotlab.core.settings import configured
+from sotlab.data.pair_geometry import PairGeometry
+from sotlab.runtime.layers import evaluating
 
 CropSize = Annotated[int, Field(ge=1, le=2047)]
 
 
 class SiamFC(nn.Module):
-    """Scores every position of a search crop by its likeness to an exemplar crop.
+    """A network that scores every position of a search crop by its likeness to an exemplar.
 
     The backbone maps (B, 3, H, W) RGB in 0-255 to features, and has an integer `stride`.
     """
 
     margin = 0
 
-    @checked
+    @configured("network/siamfc")
     def __init__(
         self,
         backbone: nn.Module,
-        exemplar_size: CropSize = 127,
-        search_size: CropSize = 255,
-        context: NonNegativeFloat = 0.5,
-        score_scale: PositiveFloat = 0.001,
+        exemplar_size: CropSize,
+        search_size: CropSize,
+        context: NonNegativeFloat,
+        score_scale: PositiveFloat,
     ) -> None:
         super().__init__()
         stride = getattr(backbone, "stride", None)
@@ -51,12 +51,12 @@ class SiamFC(nn.Module):
 
     @torch.no_grad()
     def feature_cells(self, side: int) -> int:
-        """The side of a crop's embedding."""
+        """Return the side of a crop's embedding, in cells."""
         with evaluating(self):
             return self.embed(torch.zeros(1, side, side, 3)).shape[-1]
 
     def map_cells(self, search_size: int) -> int:
-        """The side of the score map. Its middle stands for the search crop's centre."""
+        """Return the side of the score map, whose middle stands for the search crop's centre."""
         cells, rest = divmod(search_size - self.exemplar_size, self.stride)
         require(
             cells >= 2 and rest == 0,
@@ -66,16 +66,16 @@ class SiamFC(nn.Module):
         return cells + 1
 
     def embed(self, crops: Tensor) -> Tensor:
-        """(B, H, W, 3) uint8 crops to (B, C, h, w) features."""
+        """Embed (B, H, W, 3) uint8 crops as (B, C, h, w) features."""
         features: Tensor = self.backbone(crops.permute(0, 3, 1, 2).float())
         return features
 
     def template(self, exemplars: Tensor) -> Tensor:
-        """What is slid over a search crop's embedding, from uint8 exemplar crops."""
+        """Turn uint8 exemplar crops into the kernels that slide over search embeddings."""
         return self.embed(exemplars)
 
     def score(self, templates: Tensor, searches: Tensor) -> Tensor:
-        """Eq. 2: (B, cells, cells) scores from templates and embeddings, always in float32."""
+        """Score embeddings with templates by Eq. 2, giving (B, cells, cells) in float32."""
         with torch.autocast(searches.device.type, enabled=False):
             correlation = cross_correlate(templates.float(), searches.float())
             return self.score_scale * correlation + self.bias
@@ -87,14 +87,13 @@ class SiamFC(nn.Module):
         """A wrongly declared stride would scale every label and every move, unnoticed."""
         expected = self.map_cells(self.search_size)
         try:
-            cells = (
-                self.feature_cells(self.search_size) - self.feature_cells(self.exemplar_size) + 1
-            )
+            search, exemplar = map(self.feature_cells, (self.search_size, self.exemplar_size))
         except RuntimeError as error:
             raise SotlabError(
                 f"The backbone cannot embed crops of network.exemplar_size={self.exemplar_size}. "
                 f"Enlarge them. ({error})"
             ) from error
+        cells = search - exemplar + 1
         require(
             cells == expected,
             f"The backbone declares stride {self.stride}, which gives {expected} cells, but its "
@@ -105,7 +104,7 @@ class SiamFC(nn.Module):
 def cross_correlate(kernels: Tensor, features: Tensor) -> Tensor:
     """Slide each of (B, C, k, k) kernels over its own (C, n, n) features: (B, n-k+1, n-k+1)."""
     k, n = kernels.shape[-1], features.shape[-1]
-    # Every kernel cell times every feature cell, then each product shifted into place and summed.
+    # Each kernel cell is multiplied by each feature cell, and the products are shifted and summed.
     # On a CPU this is several times as fast as a convolution with one group a sample.
     products = torch.bmm(kernels.flatten(2).transpose(1, 2), features.flatten(2))
     full = fold(products.flip(1), output_size=n + k - 1, kernel_size=k)

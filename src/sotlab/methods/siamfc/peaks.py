@@ -1,4 +1,4 @@
-"""From score maps at several scales to one move and one change of scale."""
+"""Finding one displacement and one change of scale in score maps at several scales."""
 
 from typing import NamedTuple
 
@@ -16,13 +16,13 @@ _FLAT = 1e-5
 class Peak(NamedTuple):
     scale: int
     offset: Floats
-    """x, y from the map's centre, in cells."""
+    """The displacement (x, y) from the map's centre, in cells."""
     prominence: float
-    """The score there, less the map's mean; at least 0."""
+    """The peak's score minus the map's mean, and at least 0."""
 
 
 class PeakFinder:
-    """Adding a constant to the scores, or multiplying them, changes no choice made here."""
+    """A peak finder whose choices do not change when the scores are offset or scaled."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class PeakFinder:
         self.window = torch.outer(hann, hann) / hann.sum() ** 2
 
     def __call__(self, scores: Tensor) -> list[Peak]:
-        """One peak for each of (runs, scales, cells, cells). Scale 0 is the present one."""
+        """Find each run's peak in (runs, scales, cells, cells). Scale 0 is the current one."""
         # Heights above the floor are never negative, so the penalty can never reward a change.
         heights = scores - scores.amin(dim=(1, 2, 3), keepdim=True)
         flat = heights.amax(dim=(1, 2, 3)) <= _FLAT * scores.abs().amax(dim=(1, 2, 3))
@@ -69,7 +69,7 @@ class PeakFinder:
 
 
 def _bicubic_basis(cells: int, side: int) -> Tensor:
-    """(side, cells): B such that B @ map @ B.T upsamples a map.
+    """Return the (side, cells) matrix B such that B @ map @ B.T upsamples a map.
 
     This is Keys' kernel with a = -0.5, as in the original's MATLAB. PyTorch and OpenCV use -0.75,
     which moves the peak of a smooth map.

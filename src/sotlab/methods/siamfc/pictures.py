@@ -1,4 +1,4 @@
-"""Contact sheets of training pairs and of the network's answers, one column a pair."""
+"""Contact sheets of training pairs and of the network's responses, one column a pair."""
 
 import cv2
 import numpy as np
@@ -6,16 +6,16 @@ from torch import Tensor
 
 from sotlab.core.frames import Image
 from sotlab.core.heat_maps import heat_map
-from sotlab.core.pairs import PairBatch
 from sotlab.core.sheets import GAP, sheet
+from sotlab.data.pair_geometry import PairBatch
 
 _TILE = 170
 _MARK = (255, 40, 40)
 
 
 def draw_pairs(batch: PairBatch) -> Image:
-    """Exemplars above their search crops, at one scale, with a cross where the label is."""
-    exemplars, searches, offsets = (part.numpy(force=True) for part in batch)
+    """Draw exemplars above their search crops, at one scale, with a cross at each label."""
+    exemplars, searches, offsets = (part.numpy(force=True) for part in batch[:3])
     zoom = _TILE / searches.shape[1]
     columns = []
     for exemplar, search, offset in zip(exemplars, searches, offsets, strict=True):
@@ -24,15 +24,14 @@ def draw_pairs(batch: PairBatch) -> Image:
         top = np.full((side + GAP, _TILE, 3), 255, dtype=np.uint8)
         top[:side, left : left + side] = cv2.resize(exemplar, (side, side))
         bottom = cv2.resize(search, (_TILE, _TILE))
-        cv2.drawMarker(
-            bottom, (_TILE / 2 + offset * zoom).astype(int).tolist(), _MARK, markerSize=11
-        )
+        label = (_TILE / 2 + offset * zoom).astype(int).tolist()
+        cv2.drawMarker(bottom, label, _MARK, markerSize=11)
         columns.append(np.vstack([top, bottom]))
     return sheet(np.array([columns], np.uint8))
 
 
 def draw_responses(scores: Tensor, positive: Tensor) -> Image:
-    """Each score map over its own range, with the positive cells outlined."""
+    """Draw each score map scaled to its own range, with the positive cells outlined."""
     tiles = []
     for response, label in zip(scores.numpy(force=True), positive.numpy(force=True), strict=True):
         tile = _enlarged(heat_map(response))

@@ -1,14 +1,14 @@
-"""Score maps at several scales: all of them whole, or some others only around the peak."""
+"""Scale searches, which score whole maps at every scale, or other scales only near the peak."""
 
 import numpy as np
 from torch import Tensor
 
 from sotlab.core.boxes import Floats
 from sotlab.core.crops import Window
-from sotlab.core.device_crops import crop_batch
 from sotlab.core.frames import Image
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
+from sotlab.runtime.device_crops import crop_batch
 
 _NEAR_CELLS = 3
 
@@ -22,7 +22,7 @@ class FullSearch:
     def __call__(
         self, templates: Tensor, boxes: list[Floats], images: list[Image], growing: list[bool]
     ) -> Tensor:
-        """(runs, scales, cells, cells) scores around each run's last box."""
+        """Return (runs, scales, cells, cells) scores around each run's last box."""
         return self.whole_maps(templates, boxes, images, self.zooms)
 
     def whole_maps(
@@ -43,7 +43,7 @@ class FullSearch:
 
 
 class FastSearch(FullSearch):
-    """Either the larger or the smaller scales are scored, on the 3x3 cells around the peak.
+    """A search that scores only the larger or the smaller scales, on 3x3 cells around the peak.
 
     All other cells are the present scale's, so that all peaks are interpolated alike.
     """

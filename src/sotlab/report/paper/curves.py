@@ -9,7 +9,7 @@ from pydantic.dataclasses import dataclass
 from sotlab.evaluation.protocols import Protocol
 from sotlab.report.blocks import Gallery
 from sotlab.report.paper.exhibit import Sheet, suffix
-from sotlab.report.paper.material import Material
+from sotlab.report.paper.results import PaperResults
 from sotlab.report.plots import PRECISION, SUCCESS, Panel, plot_curves, plot_panels
 from sotlab.report.vocabulary import PROTOCOLS
 
@@ -21,20 +21,20 @@ _MEASURES = {
 
 @dataclass(frozen=True)
 class Plots:
-    """Precision and success plots."""
+    """A figure of precision and success plots."""
 
     protocols: list[Protocol]
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
         for protocol in self.protocols:
-            comparisons = material.comparisons(protocol)
+            comparisons = paper_results.comparisons(protocol)
             if not comparisons:
                 sheet.lacks(f"{protocol.upper()}, under which no tracker has boxes")
             for rank, comparison in enumerate(comparisons):
                 pictures = []
                 for kind in (PRECISION, SUCCESS):
                     title = f"{kind.title}: {comparison.title}"
-                    figure = plot_curves(kind, title, comparison.entries, material.pens)
+                    figure = plot_curves(kind, title, comparison.entries, paper_results.pens)
                     pictures.append(sheet.save(figure, title, protocol, kind.field, suffix(rank)))
                 scope = "Without the targets that an added tracker lacks." if rank else ""
                 caption = f"{comparison.title}. {scope or PROTOCOLS[protocol]}"
@@ -49,16 +49,16 @@ class FrameByFrame:
     targets: list[str]
     tops: dict[str, PositiveFloat] = field(default_factory=dict)
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
         panels = []
         for name in self.targets:
-            if case := material.case(name):
+            if case := paper_results.case(name):
                 numbers, top = case.target.frame_numbers, self.tops.get(name)
                 panels.append(Panel(name, numbers, case.measures, self.measure, top))
             else:
                 sheet.lacks(f"{name}, on which no tracker has boxes")
         if panels:
-            sheet.show(plot_panels(panels, material.pens), self._caption(panels))
+            sheet.show(plot_panels(panels, paper_results.pens), self._caption(panels))
 
     def _caption(self, panels: list[Panel]) -> str:
         unit = " px" if self.measure == "error" else ""

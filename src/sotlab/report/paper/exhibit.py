@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from sotlab.report.blocks import Block, Gallery, Picture, Text
 from sotlab.report.figure_files import FigureFiles, file_name
-from sotlab.report.paper.material import Material
+from sotlab.report.paper.results import PaperResults
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Sheet:
     """One exhibit's part of the page, as it is filled."""
 
     key: str
-    """Such as figure_4. It starts the names of the files."""
+    """The key, such as figure_4, that starts the names of its files."""
     figures: FigureFiles
     blocks: list[Block] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
@@ -39,9 +39,9 @@ class Sheet:
 
 
 class Exhibit(Protocol):
-    def fill(self, sheet: Sheet, material: Material) -> None: ...
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None: ...
 
 
 def suffix(rank: int) -> str:
-    """The widest comparison gets the paper's number alone, and later ones -part-2 and so on."""
+    """Return a name's suffix: none for the widest comparison, then part-2 and so on."""
     return f"part-{rank + 1}" if rank else ""

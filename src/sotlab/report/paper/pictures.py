@@ -7,7 +7,7 @@ from pydantic.dataclasses import dataclass
 from sotlab.core.frames import read_frame
 from sotlab.report.cases import Case, box_legend
 from sotlab.report.paper.exhibit import Sheet
-from sotlab.report.paper.material import Material
+from sotlab.report.paper.results import PaperResults
 from sotlab.report.tiles import COLUMNS, Tile, blank_tile, draw_picture, draw_tiles
 
 _DUEL_FRAMES = 3
@@ -20,8 +20,8 @@ class Samples:
 
     tracker: str
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        logs = [entry.training for tracker, entry in material.results if tracker == self.tracker]
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        logs = [one.entry.training for one in paper_results.results if one.tracker == self.tracker]
         if path := next((log.samples for log in logs if log and log.samples), None):
             caption = "Each real target, then samples that the VAE generated for it"
             sheet.show(draw_picture(read_frame(path)), caption)
@@ -36,8 +36,8 @@ class KeyFrames:
     target: str
     frames: list[PositiveInt]
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        case = material.filmed_case(self.target)
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        case = paper_results.filmed_case(self.target)
         numbers = case.target.frame_numbers if case else ()
         positions = [at for at, number in enumerate(numbers) if number in self.frames]
         if not case or not positions:
@@ -55,10 +55,10 @@ class Responses:
     tracker: str
     targets: list[str]
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
         cases, rows = [], []
         for name in self.targets:
-            case = material.filmed_case(name, [self.tracker])
+            case = paper_results.filmed_case(name, [self.tracker])
             if case and all(run.responses for run in case.runs.values()):
                 cases.append(case)
                 rows.append(case.response_tiles(next(iter(case.runs)), f"{name}, "))
@@ -71,13 +71,13 @@ class Responses:
 
 @dataclass(frozen=True)
 class Strips:
-    """The starts of some targets, which are spread evenly over those at hand."""
+    """The first frames of some targets, chosen evenly from those available."""
 
     count: PositiveInt
     every: PositiveInt
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        filmed = list(filter(None, map(material.filmed_case, material.wanted)))
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        filmed = list(filter(None, map(paper_results.filmed_case, paper_results.wanted)))
         shown = min(self.count, len(filmed))
         cases = [filmed[index * len(filmed) // shown] for index in range(shown)]
         if shown < self.count:
@@ -98,8 +98,9 @@ class Duel:
     lower: str
     targets: list[str]
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        found = {one: material.filmed_case(one, [self.upper, self.lower]) for one in self.targets}
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        pair = [self.upper, self.lower]
+        found = {name: paper_results.filmed_case(name, pair) for name in self.targets}
         if absent := [name for name, case in found.items() if case is None]:
             sheet.lacks(f"{', '.join(absent)}, on which {self.upper} and {self.lower} must be run")
         cases, abreast = list(filter(None, found.values())), COLUMNS // _DUEL_FRAMES
@@ -119,7 +120,7 @@ def _duel_tiles(case: Case, tracker: str) -> list[Tile]:
 
 
 def _show(sheet: Sheet, cases: list[Case], rows: list[list[Tile]], caption: str) -> None:
-    """The longest row fills the page's width."""
+    """Show the rows of tiles, scaled so that the longest fills the page's width."""
     columns = min(max(_FEWEST_COLUMNS, *map(len, rows)), COLUMNS)
     tiles = [tile for row in rows for tile in row + [blank_tile(row[0])] * (-len(row) % columns)]
     trackers = (name for case in cases for name in case.runs)

@@ -12,7 +12,7 @@ from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.protocols import Protocol
 from sotlab.report.blocks import Cell, Number, Section, Table
 from sotlab.report.paper.exhibit import Sheet, suffix
-from sotlab.report.paper.material import Material
+from sotlab.report.paper.results import PaperResults
 from sotlab.report.score_tables import attribute_table
 
 _PLACES = ("First", "Second", "Third", "Fourth", "Fifth")
@@ -32,8 +32,8 @@ class SuccessByTarget:
                 f"The quoted row of {tracker} does not fit quoted_columns. Give one number each.",
             )
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        results = material.under("ope")
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        results = paper_results.under("ope")
         if not results:
             sheet.lacks("measured rows, since no tracker has boxes under OPE")
         rows = [
@@ -44,9 +44,10 @@ class SuccessByTarget:
         order = [name_key(tracker) for tracker, _, _ in rows]
         rows.sort(key=lambda row: order.index(name_key(row[0])))
 
-        at_hand = [target.name for target in material.benchmark.targets]
+        at_hand = [target.name for target in paper_results.benchmark.targets]
         shared = [name for name in at_hand if all(name in values for _, _, values in rows)]
-        columns = {name: [name] for name in material.wanted} | {f"Mean of {len(at_hand)}": at_hand}
+        columns = {name: [name] for name in paper_results.wanted}
+        columns[f"Mean of {len(at_hand)}"] = at_hand
         caption = (
             "Frames with an overlap above 0.5, in %. Quoted rows are copied from the paper, "
             "published ones are scored here from outside boxes, and the others were run here. "
@@ -60,7 +61,7 @@ class SuccessByTarget:
         cells: list[list[Cell]] = [
             [name, *(_mean(values, keys) for keys in columns.values())] for _, name, values in rows
         ]
-        caption = material.with_caveat(caption)
+        caption = paper_results.with_caveat(caption)
         sheet.blocks.append(Table(sheet.name(), caption, ["Tracker", *columns], cells))
 
 
@@ -72,8 +73,8 @@ class SuccessByAttribute:
     quoted_targets: dict[str, int]
     quoted: dict[str, dict[str, float]]
 
-    def fill(self, sheet: Sheet, material: Material) -> None:
-        comparisons = material.comparisons(self.protocol)
+    def fill(self, sheet: Sheet, paper_results: PaperResults) -> None:
+        comparisons = paper_results.comparisons(self.protocol)
         if not comparisons:
             sheet.lacks(f"measured rows, since no tracker has boxes under {self.protocol.upper()}")
             sheet.blocks.append(self._ranking(sheet.name(), None))
@@ -83,13 +84,11 @@ class SuccessByAttribute:
             scores = attribute_table(comparison, "success_auc", prefix="")
             scores = replace(scores, name=sheet.name("scores", suffix(rank)))
             ranking, scores = (
-                replace(table, caption=material.with_caveat(table.caption))
+                replace(table, caption=paper_results.with_caveat(table.caption))
                 for table in (self._ranking(sheet.name(suffix(rank)), comparison), scores)
             )
-            sheet.blocks += [
-                ranking,
-                Section(f"Every score: {comparison.title}", [scores], folded=True),
-            ]
+            details = Section(f"Every score: {comparison.title}", [scores], folded=True)
+            sheet.blocks += [ranking, details]
 
     def _ranking(self, name: str, comparison: Comparison | None) -> Table:
         rows: list[list[Cell]] = []

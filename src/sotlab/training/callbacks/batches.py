@@ -1,65 +1,67 @@
 """Logs what training was fed."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from sotlab.core.layers import evaluating
-from sotlab.core.ranks import Ranks
-from sotlab.methods.module import TrackingModule
-from sotlab.training.logbook import Logbook
-from sotlab.training.video_data import VideoDataModule
+from sotlab.data.video_data import VideoDataModule
+from sotlab.runtime.layers import evaluating
+from sotlab.training.module import TrackingModule
+from sotlab.training.run_logger import RunLogger
 
 
-class CountPairs(Callback):
-    """Each epoch: the counts of all ranks' pairs since the run began, and their speed."""
+class CountSamples(Callback):
+    """Logs each epoch's speed, the sampler's measures, and the redraws since the run began."""
 
-    def __init__(self, data: VideoDataModule, ranks: Ranks) -> None:
+    def __init__(self, data: VideoDataModule) -> None:
         self.data = data
-        self.ranks = ranks
-        self.counts: Counter[str] = Counter()
+        self.redrawn = 0
         self.unreadable: set[str] = set()
         """The messages since the run last resumed. They name paths, so no checkpoint has them."""
-        self._began = self._step_ended = self._waited = 0.0
+        self._began = self._step_ended = self._waited = self._steps = 0.0
 
     def on_train_epoch_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._began = self._step_ended = time.perf_counter()
-        self._waited = 0.0
+        self._waited = self._steps = 0.0
 
     def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
         self._waited += time.perf_counter() - self._step_ended
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        self._step_ended = time.perf_counter()
+        self._step_ended, self._steps = time.perf_counter(), self._steps + 1
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        pairs = 0
-        for targets, failures in self.ranks.gather(self.data.take_counts()):
-            self.counts.update(targets, redrawn=failures.total())
+        data, seconds = self.data, time.perf_counter() - self._began
+        totals: dict[str, Counter[str]] = defaultdict(Counter)
+        for measures, failures in data.ranks.gather((data.measures, data.failures)):
+            self.redrawn += failures.total()
             self.unreadable.update(failures)
-            pairs += targets.total()
-        counts = self.counts
-        tracked = max(counts["real"] + counts["generated"], 1)
-        pl_module.log("train/redrawn_pairs", float(counts["redrawn"]))
-        pl_module.log("train/generated_share", counts["generated"] / tracked)
-        seconds = time.perf_counter() - self._began
-        pl_module.log("train/pairs_per_second", pairs / seconds)
-        pl_module.log("train/waiting_share", self._waited / seconds)
+            for name, measure in measures.items():
+                totals[name].update(measure)
+        data.measures.clear()
+        data.failures.clear()
+        values = {
+            **{name: total["sum"] / total["count"] for name, total in totals.items()},
+            "redrawn_pairs": self.redrawn,
+            "pairs_per_second": self._steps * data.batch_size / seconds,
+            "waiting_share": self._waited / seconds,
+        }
+        pl_module.log_dict({f"train/{name}": float(value) for name, value in values.items()})
 
     def state_dict(self) -> dict[str, Any]:
-        return dict(self.counts)
+        return {"redrawn": self.redrawn}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.counts = Counter(state_dict)
+        self.redrawn = state_dict["redrawn"]
 
 
 class DrawBatch(Callback):
-    """Each epoch: the module's pictures of the last batch."""
+    """Logs the module's pictures of each epoch's last batch."""
 
-    def __init__(self, logbook: Logbook) -> None:
-        self.logbook = logbook
+    def __init__(self, logger: RunLogger) -> None:
+        self.logger = logger
         self._batch: Any = None
 
     def on_train_batch_start(
@@ -73,4 +75,4 @@ class DrawBatch(Callback):
             with evaluating(pl_module):
                 pictures = pl_module.pictures(self._batch)
             for name, picture in pictures.items():
-                self.logbook.picture(name, picture, trainer.current_epoch)
+                self.logger.picture(name, picture, trainer.current_epoch)

@@ -1,0 +1,2 @@
+_target_: my_data.read_benchmark
+root: ???

@@ -1,0 +1,2 @@
+weight_norm:
+  _target_: my_parts.WeightNorm

@@ -1,0 +1,2 @@
+_target_: box_head.BoxLoss
+box_weight: 2.0

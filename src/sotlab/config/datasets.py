@@ -1,0 +1,87 @@
+"""Opens the training videos and the benchmark that a job names, without PyTorch."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from pydantic import NonNegativeFloat
+
+from sotlab.config.component import Component, configure
+from sotlab.config.job import Job
+from sotlab.core.datasets import TrainingVideos
+from sotlab.core.errors import require
+from sotlab.core.findings import STRICT, Findings
+from sotlab.core.settings import Settings, checked
+from sotlab.data.settings import DataSettings
+from sotlab.datasets.integrity import require_later_box
+from sotlab.datasets.mixture import mix
+from sotlab.evaluation.protocols import ChosenBenchmark, Protocol
+
+_LOADER_KEYS = [field.name for field in fields(DataSettings)]
+
+
+def is_chosen(job: Job, group: str) -> bool:
+    """Tell whether `data` or `benchmark` is the user's choice, rather than the default."""
+    return group in job.given or job.choices[group] != "generated"
+
+
+def data_settings(job: Job, *used: str) -> DataSettings:
+    """Check the loader's settings, and note those that are `used` as read."""
+    job.take(*(f"data.{key}" for key in used))
+    return configure("data", DataSettings, {key: job.config["data"][key] for key in _LOADER_KEYS})
+
+
+def open_videos(job: Job, findings: Findings = STRICT) -> TrainingVideos:
+    reader = job.use(Component("data", job.config["data"]).without(*_LOADER_KEYS))
+    videos: TrainingVideos = reader.build(cache_dir=job.config["cache_dir"], findings=findings)
+    train, val = ([one.in_unit_steps() for one in split] for split in (videos.train, videos.val))
+    return replace(videos, train=train, val=val)
+
+
+def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:
+    reader = job.use(
+        Component("benchmark", job.config["benchmark"]).without("protocol", "every_n_epochs")
+    )
+    protocol = configure(
+        "benchmark", _protocol, {"protocol": str(job.take("benchmark.protocol")).lower()}
+    )
+    videos = (
+        open_videos(job, findings)
+        if reader.takes("videos") and "videos" not in reader.config
+        else None
+    )
+    offered = {"cache_dir": job.config["cache_dir"], "findings": findings}
+    benchmark = reader.build(**offered, **{"videos": videos} if videos else {})
+    for target in () if benchmark.withheld else benchmark.targets:
+        require_later_box(target, findings)
+    return ChosenBenchmark(benchmark, protocol)
+
+
+def read_mixture(
+    sources: dict[str, Settings], cache_dir: str, findings: Findings
+) -> TrainingVideos:
+    """Read data=mixture. Each source is the config of a data set, and may have a `weight`."""
+    weights, readers = (
+        {},
+        {name: Component(f"data.sources.{name}", one) for name, one in sources.items()},
+    )
+    for name, reader in readers.items():
+        weights[name] = configure(reader.key, _weight, {"weight": reader.config.get("weight", 1)})
+    require(
+        any(weights.values()),
+        "data=mixture has no source with a weight. Add one, as in +data@data.sources.NAME=vid "
+        "data.sources.NAME.root=DIR.",
+    )
+    offered: dict[str, Any] = {"cache_dir": cache_dir, "findings": findings}
+    return mix(
+        {name: one.without("weight").build(**offered) for name, one in readers.items()}, weights
+    )
+
+
+@checked
+def _protocol(protocol: Protocol) -> Protocol:
+    return protocol
+
+
+@checked
+def _weight(weight: NonNegativeFloat) -> float:
+    return weight

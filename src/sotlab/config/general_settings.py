@@ -1,0 +1,57 @@
+"""Checks the settings that belong to no component, before any work starts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal
+
+from pydantic import NonNegativeInt
+
+from sotlab.config.component import Component, configure, parameters_of
+from sotlab.core.errors import SotlabError, require, suggest
+from sotlab.core.settings import Seed, Settings, checked
+
+
+@checked
+def _values(
+    seed: Seed, output_dir: str, cache_dir: str, checkpoint: str | None, name: str | float | None
+) -> None: ...
+
+
+@checked
+def _wandb(
+    mode: Literal["offline", "online", "disabled"] | None,
+    project: str,
+    entity: str | None,
+    group: str | None,
+    name: str | None,
+) -> None: ...
+
+
+@checked
+def _report(enabled: bool, max_targets: NonNegativeInt) -> None: ...
+
+
+@checked
+def _sweep(baseline: str | None, reuse: list[str]) -> None: ...
+
+
+_SECTIONS: dict[str, Callable[..., None]] = {"wandb": _wandb, "report": _report, "sweep": _sweep}
+GENERAL_KEYS = ("task", *parameters_of(_values), *_SECTIONS)
+
+
+def check_general_settings(
+    config: Settings, groups: Iterable[str], task: Component, references: Mapping[str, set[str]]
+) -> None:
+    # Hydra lets experiment files and `+key=value` add any key.
+    known = {*GENERAL_KEYS, *groups, "callbacks", "logger"} - {"experiment", "method"}
+    variables = {key.partition(".")[0] for keys in references.values() for key in keys}
+    for key in config.keys() - known - variables:
+        if not task.takes(key):
+            raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
+    configure("", _values, {key: config[key] for key in parameters_of(_values)})
+    for section, check in _SECTIONS.items():
+        value, usual = config[section], next(iter(parameters_of(check)))
+        require(
+            isinstance(value, dict),
+            f"{section}={value} is not valid. Did you mean {section}.{usual}={value}?",
+        )
+        configure(section, check, value)

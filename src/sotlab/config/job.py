@@ -1,0 +1,220 @@
+"""One Hydra job as plain values, from which a task takes settings and builds components."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
+
+from omegaconf import MISSING, DictConfig, OmegaConf
+
+from sotlab.config.component import Component
+from sotlab.config.composing import compose, config_folders
+from sotlab.config.general_settings import check_general_settings
+from sotlab.config.options import FRAMEWORK_GROUPS, STORED_GROUPS, keys_set_by
+from sotlab.config.overrides import NO_EXPERIMENT
+from sotlab.config.usage import Usage
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.progress import console
+from sotlab.core.settings import Settings, flatten, override_key
+from sotlab.runs.spec import PlaceInSweep, RunSpec
+
+if TYPE_CHECKING:
+    from sotlab.runs.checkpoints import Checkpoint
+else:
+    Checkpoint = Any  # Pydantic resolves the name, and the class would bring PyTorch along.
+
+
+class _DryRunEndedError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Job:
+    config: Settings
+    choices: dict[str, str]
+    """The option in force for each config group."""
+    overrides: list[str]
+    folder: Path
+    config_folders: tuple[Path, ...]
+    usage: Usage
+    from_experiment: set[str]
+    """The keys that the user's own experiment file sets. They count as if they were typed."""
+    optional: set[str]
+    """The keys that sotlab's files set in other groups. A component that lacks one ignores it."""
+    sweep: PlaceInSweep | None = None
+    parent: Path | None = None
+    """The folder of the task that runs this job as one of its steps."""
+    checkpoint: Checkpoint | None = None
+    is_dry_run: bool = False
+
+    @classmethod
+    def from_hydra(cls, config: DictConfig, hydra: Any, keys: Iterable[str] | None = None) -> Self:
+        """Resolve a composed config, or only these `keys` of it."""
+        own = OmegaConf.masked_copy(config, [str(key) for key in keys or config if key != "hydra"])
+        values = cast(Settings, OmegaConf.to_container(own, resolve=True))
+        usage = Usage.of(cast(Settings, OmegaConf.to_container(own)))
+        options = hydra.runtime.choices.items()
+        choices = {group: name for group, name in options if name and not {"/", "@"} & {*group}}
+        overrides, folders = (
+            [one for one in hydra.overrides.task if one.partition("=")[0] != NO_EXPERIMENT],
+            config_folders(hydra),
+        )
+        side = {group: set(keys_set_by(group, name, folders)) for group, name in choices.items()}
+        experiment = {key for key, is_users in side.get("experiment", ()) if is_users}
+        every = set().union(*side.values())
+        optional = {key for key, _ in every if (key, True) not in every}
+        optional -= set(map(override_key, overrides))
+        job = cls(
+            values,
+            choices,
+            overrides,
+            absolute(values["output_dir"]),
+            folders,
+            usage,
+            experiment,
+            optional,
+        )
+        check_general_settings(values, choices, job.component("task"), usage.references)
+        return job
+
+    @classmethod
+    def of_command(cls, overrides: Iterable[str], folders: Iterable[Path] = ()) -> Self:
+        config = compose(overrides, folders)
+        return cls.from_hydra(config, config.hydra)
+
+    def step(self, overrides: Iterable[str]) -> Self:
+        """Compose another job, for a task that is made of several."""
+        return replace(self.of_command(overrides, self.config_folders), parent=self.folder)
+
+    @property
+    def how_to_resume(self) -> str:
+        folder = self.sweep.folder if self.sweep else self.parent or self.folder
+        return f"To resume, repeat the command with {shlex.quote(f'output_dir={folder}')}"
+
+    @property
+    def checkpoint_fingerprint(self) -> dict[str, str | None]:
+        is_used = self.checkpoint and self.usage.reads("checkpoint")
+        return {"checkpoint": self.checkpoint.sha256 if self.checkpoint and is_used else None}
+
+    @property
+    def given(self) -> set[str]:
+        """The keys that the user has set, on the command line or in their own experiment."""
+        typed = {override_key(one) for one in self.overrides if not one.startswith("~")}
+        return typed | self.from_experiment
+
+    def run(self) -> None:
+        """Call the task, with the top-level settings that its config file adds."""
+        task = self.component("task")
+        for key in task.settings:
+            raise SotlabError(f"There is no setting task.{key}. Remove it.")
+        self.take("task", "seed", "output_dir", "cache_dir")
+        if "experiment" in self.given:  # A script may name its experiment to every task.
+            self.take("experiment")
+        self._require_method_in_force()
+        own = {key: self.take(key) for key in self.config if task.takes(key)}
+        Component("", task.config | own).build(self)
+
+    def _require_method_in_force(self) -> None:
+        """An experiment is composed after the method, and could replace it unnoticed."""
+        if not {"method", "experiment"} <= self.given or "method" not in self.choices:
+            return
+        method = f"method={self.choices['method']}"
+        wanted = self.step([method]).choices
+        for group in sorted({"model", "network", "tracker"} - self.given):
+            require(
+                self.choices[group] == wanted[group],
+                f"{method} has {group}={wanted[group]}, and the experiment "
+                f"has {group}={self.choices[group]}. Remove one of them.",
+            )
+
+    def dry_run(self) -> Self:
+        """Run the task until it has read and checked its settings, and return a job that did."""
+        usage, folder = Usage(self.usage.references), self.folder / ".dry-run"
+        job = replace(self, usage=usage, folder=folder, is_dry_run=True)
+        with suppress(_DryRunEndedError), console.capture():
+            job.run()
+        return job
+
+    def take(self, *keys: str) -> Any:
+        """Note that these settings or sections were read, and return the last of them."""
+        value = None
+        for key in keys:
+            group, _, name = key.partition(".")
+            value = self.config[group].get(name) if name else self.config.get(group)
+            _require_set(key, value)
+            self.usage.mark(key, value)
+        return value
+
+    def component(self, group: str) -> Component:
+        whole = Component(group, self.config[group])
+        optional = [key for key in whole.settings if f"{group}.{key}" in self.optional]
+        return whole.without(*(key for key in optional if not whole.takes(key)))
+
+    def use(self, component: Component) -> Component:
+        """Note that a component's settings were read."""
+        _require_set(component.key, component.config)
+        self.usage.mark(component.key, component.config)
+        return component
+
+    def build(self, group: str, **offered: Any) -> Any:
+        return self.use(self.component(group)).build(**offered)
+
+    def parts_for(self, component: Component, **offered: Any) -> Settings:
+        """Build each of a method's groups that a component's constructor names."""
+        parts = dict(offered)
+        taken = {*FRAMEWORK_GROUPS, *STORED_GROUPS, "model", *component.config, *offered}
+        for group in (
+            group for group in self.choices if group not in taken and component.takes(group)
+        ):
+            part = self.use(self.component(group))
+            parts[group] = part.instantiate(**self.parts_for(part, **offered))
+            for name, cause in getattr(parts[group], "unused_settings", {}).items():
+                self.usage.mark_idle(f"{group}.{name}" if name in part.config else name, cause)
+        return parts
+
+    def unread(self) -> dict[str, str]:
+        """Word a refusal for each setting that the user gave and nothing has read."""
+        typed = {override_key(one): one.lstrip("+") for one in self.overrides if one[0] != "~"}
+        # Only training is meant to use all of an experiment.
+        from_file = self.from_experiment if self.choices["task"] == "train" else ()
+        given = {
+            key: f"{key} in experiment={self.choices['experiment']}" for key in sorted(from_file)
+        }
+        return self.usage.unread(given | typed, set(typed), self.choices)
+
+    def refuse_unread(self) -> None:
+        """Refuse unread settings, before any work. A sweep checks its jobs together instead."""
+        if self.is_dry_run:
+            raise _DryRunEndedError
+        for message in () if self.sweep or self.parent else self.unread().values():
+            raise SotlabError(message)
+
+    def describe(self, hardware: Mapping[str, object] = {}, **facts: Any) -> RunSpec:
+        """Describe the run by the settings that it has read."""
+        read = self.usage.read
+        config = {
+            key: {name: one for name, one in value.items() if f"{key}.{name}" in read}
+            if isinstance(value, dict)
+            else value
+            for key, value in self.config.items()
+            if key in read
+        }
+        choices = {group: name for group, name in self.choices.items() if group in read}
+        config["output_dir"] = str(self.folder)
+        return RunSpec(
+            self.folder, self.overrides, config, choices, self.sweep, dict(hardware), facts
+        )
+
+
+def absolute(path: object) -> Path:
+    return Path(str(path)).expanduser().absolute()
+
+
+def _require_set(key: str, value: object) -> None:
+    for leaf, one in flatten({key: value}):
+        require(
+            not (isinstance(one, str) and one == MISSING),
+            f"{leaf} is not set. Add {leaf}=... to the command.",
+        )

@@ -1,0 +1,43 @@
+"""Refuses a setting that no job of a sweep would read, before any job starts."""
+
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+
+from hydra.core.override_parser.types import Override
+
+from sotlab.config.job import Job
+from sotlab.core.errors import SotlabError
+from sotlab.core.settings import override_key
+
+SWEEP_SECTIONS = ("sweep", "report", "wandb")
+"""The sweep's summary reads these, whatever its jobs do."""
+
+
+def refuse_unread_in_sweep(overrides: Iterable[Override], folders: tuple[Path, ...]) -> None:
+    """Dry-run the jobs until each setting has been read. As a rule, the first reads them all."""
+    unread: dict[str, str] | None = None
+    tried = set()
+    for words in product(*map(_words_of, overrides)):
+        deciding = tuple(one for one in words if override_key(one) not in ("seed", *(unread or ())))
+        if deciding in tried:
+            continue
+        tried.add(deciding)
+        try:
+            job = Job.of_command(words, folders).dry_run()
+        except Exception:
+            return  # The job will report its own error, and may be the one that reads them.
+        job.take(*SWEEP_SECTIONS)
+        unread = {
+            key: text for key, text in job.unread().items() if unread is None or key in unread
+        }
+        if not unread:
+            return
+    for message in (unread or {}).values():
+        raise SotlabError(message)
+
+
+def _words_of(override: Override) -> list[str]:
+    if not override.is_discrete_sweep():
+        return [str(override.input_line)]
+    return [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]

@@ -1,0 +1,1 @@
+"""From sequences to training batches: the DataModules, samplers, augmentation and caches."""

@@ -1,0 +1,80 @@
+"""The devices that a job's trainer settings ask for."""
+
+import logging
+import multiprocessing
+import warnings
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import cv2
+import torch
+from lightning.pytorch import Trainer
+from pydantic import Field
+
+from sotlab.core.errors import SotlabError, require
+from sotlab.core.ranks import ALONE, Ranks
+from sotlab.core.settings import Settings
+from sotlab.runtime.machine import device_name
+from sotlab.training.trainers import trainer_options
+
+_MAX_DEVICES = 64
+
+Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """The devices of this machine, as one rank sees them."""
+
+    placement: Settings
+    """The Trainer's arguments that chose them."""
+    devices: list[torch.device]
+    ranks: Ranks = ALONE
+
+    @property
+    def device(self) -> torch.device:
+        return self.devices[self.ranks.number % len(self.devices)]
+
+    @property
+    def nodes(self) -> int:
+        return int(self.placement.get("num_nodes", 1))
+
+    def facts(self, used: torch.device | None = None) -> dict[str, object]:
+        """Describe the hardware. `used` is the device that did the work, if not this rank's."""
+        name = device_name(used or self.device)
+        return {"device": name, "ranks": self.ranks.count, "threads": torch.get_num_threads()}
+
+
+def find_hardware(placement: Settings) -> Hardware:
+    """Let a trial Trainer pick the devices, without touching a GPU."""
+    prepare_process()
+    count = placement.get("devices")
+    require(
+        not isinstance(count, int) or count <= _MAX_DEVICES,
+        f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
+        "It counts a machine's devices, and trainer.num_nodes the machines.",
+    )
+    try:
+        trial: Any = Trainer(**placement, logger=False, **trainer_options([]))
+    except Exception as error:  # Lightning raises several kinds for a bad value.
+        given = " ".join(f"trainer.{key}={value!r}" for key, value in placement.items())
+        raise SotlabError(f"{error}\nCorrect one of these settings: {given}") from error
+    devices = getattr(trial.strategy, "parallel_devices", None) or [trial.strategy.root_device]
+    return Hardware(placement, devices)
+
+
+def prepare_process() -> None:
+    # Crops are too small to gain from OpenCV's threads, which fight PyTorch's and hang in forks.
+    cv2.setNumThreads(0)
+    # Without a reset, joblib's workers and spawned ranks would pass their start method to loaders.
+    multiprocessing.set_start_method(None, force=True)
+    for package in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(package).setLevel(logging.WARNING)
+    for needless in (
+        ".*does not have many workers",
+        ".*LeafSpec",
+        "Found .* in eval mode at the start of training",  # A frozen backbone is meant to be.
+        "The `srun` command is available",
+        "It is recommended to use `self.log.*sync_dist",  # The scores are gathered already.
+    ):
+        warnings.filterwarnings("ignore", message=needless)

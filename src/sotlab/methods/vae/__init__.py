@@ -1,1 +1,0 @@
-"""The VAE that generates hard positives. Equation numbers are those of Zhang and Zhong, 2020."""

@@ -1,0 +1,131 @@
+"""What the terminal shows of scores."""
+
+from pathlib import Path
+
+from rich import box
+from rich.cells import cell_len
+from rich.table import Table
+
+from sotlab.core.progress import console
+from sotlab.core.run_files import ResultFile
+from sotlab.evaluation.comparison import Comparison
+from sotlab.evaluation.results import Evaluation
+from sotlab.report import blocks
+from sotlab.report.arms import SweepSummary
+from sotlab.report.blocks import Number
+
+SCORE_HEADERS = {
+    "success_auc": "success AUC",
+    "precision_20px": "precision 20px",
+    "success_rate_50": "overlap > 0.5",
+}
+_ROLES = {"warmup": "end of warm-up"}
+_GOT10K_HEADERS = {"ao": "AO", "sr_50": "SR 0.5", "sr_75": "SR 0.75"}
+
+
+def print_evaluation(evaluation: Evaluation, folder: Path) -> None:
+    if evaluation.benchmark.withheld:
+        submission = folder / ResultFile.SUBMISSION
+        console.print(f"The ground truth of {evaluation.benchmark.label} is withheld.")
+        console.print(f"For its scores, upload {submission} to its makers' server.")
+        return
+    headers = _headers(evaluation)
+    table = new_table("target", *headers.values())
+    for name in evaluation.by_target:
+        table.add_row(name, *cells(evaluation.scores([name]), headers))
+    console.print(table)
+    print_result(evaluation, folder)
+
+
+def print_epochs(epochs: list[dict[str, dict[str, float]]], milestones: dict[str, int]) -> None:
+    table = new_table("epoch", "held-out AUC", *SCORE_HEADERS.values())
+    for epoch, scores in enumerate(epochs):
+        if "benchmark" in scores:
+            roles = [_ROLES.get(role, role) for role, at in milestones.items() if at == epoch]
+            label = f"{epoch} {', '.join(roles)}"
+            table.add_row(label, cells(scores["val"])[0], *cells(scores["benchmark"]))
+    console.print(table)
+
+
+def print_comparison(comparison: Comparison) -> None:
+    console.print(comparison.title, style="bold")
+    summary = SweepSummary(comparison)
+    if not summary.is_worth_giving or len(summary.arms) < len(comparison.entries):
+        _print_ranking(comparison)
+    if summary.is_worth_giving:
+        _print_summary(summary)
+
+
+def print_table(table: blocks.Table) -> None:
+    """Print a table with no number cut. Columns that do not fit continue below."""
+    rows = [[one if isinstance(one, str) else one.text for one in row] for row in table.rows]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(table.header, *rows, strict=True)]
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        if console.is_terminal and sum(widths[at] for at in (*parts[-1], column)) > console.width:
+            parts.append([0])
+        parts[-1].append(column)
+    for part in parts:
+        shown = new_table(*(table.header[at] for at in part))
+        shown.padding, shown.width = (0, 1, 0, 0), sum(widths[at] for at in part) + 1
+        for row in rows:
+            shown.add_row(*(row[at] for at in part))
+        console.print(shown, crop=False)
+    console.print(table.caption)
+
+
+def _print_summary(summary: SweepSummary) -> None:
+    table = new_table("arm", "mean", "SD", "difference", "verdict")
+    for name, mean, spread, _, gap, _, verdict in summary.table("").rows:
+        texts = [
+            f"{cell.text} {cell.interval_text}".strip() if isinstance(cell, Number) else cell
+            for cell in (name, mean, spread, gap, verdict)
+        ]
+        table.add_row(*texts)
+    console.print(table)
+    console.print(summary.conclusion(), style="bold")
+
+
+def _print_ranking(comparison: Comparison) -> None:
+    headers = _headers(comparison.entries[0].evaluation)
+    first, second, _ = headers.values()
+    table = new_table("tracker", first, "95% interval", second)
+    for entry in comparison.ranked():
+        headline, other, _ = cells(entry.evaluation.scores(), headers)
+        table.add_row(entry.name, headline, _interval(entry.evaluation, comparison.headline), other)
+    console.print(table)
+
+
+def print_result(evaluation: Evaluation, folder: Path) -> None:
+    scores = evaluation.scores()
+    interval = _interval(evaluation, "success_auc")
+    parts = [
+        *(f"{title} {scores[key]:.3f}" for key, title in _GOT10K_HEADERS.items() if key in scores),
+        f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
+        f"precision {scores['precision_20px']:.3f}",
+        *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
+    ]
+    title = f"{evaluation.benchmark.label}, {evaluation.protocol.upper()}"
+    console.print(f"{title}: {', '.join(parts)}", style="bold")
+    console.print(f"Output: {folder}")
+
+
+def new_table(first: str, *numeric: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column(first, overflow="fold")
+    for header in numeric:
+        table.add_column(header, justify="right", no_wrap=True)
+    return table
+
+
+def cells(scores: dict[str, float], headers: dict[str, str] = SCORE_HEADERS) -> list[str]:
+    return [f"{scores[key]:.3f}" for key in headers]
+
+
+def _headers(evaluation: Evaluation) -> dict[str, str]:
+    return _GOT10K_HEADERS if "ao" in evaluation.scores() else SCORE_HEADERS
+
+
+def _interval(evaluation: Evaluation, key: str) -> str:
+    interval = evaluation.per_target()[key].interval()
+    return "{:.3f} to {:.3f}".format(*interval) if interval else ""

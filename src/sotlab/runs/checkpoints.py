@@ -1,0 +1,125 @@
+"""Reads checkpoints and exports. They hold names and plain values only, so no code is run."""
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+from torch import Tensor, nn
+
+from sotlab.core.errors import SotlabError, listing, require
+from sotlab.core.files import refuse_newer_format
+
+FORMAT_VERSION = 1
+ENTRY = "sotlab"
+
+_NETWORK_PREFIX = "network."
+
+
+class StoredPart(BaseModel):
+    name: str
+    built_in: bool
+    settings: dict[str, JsonValue]
+    classes: dict[str, str] | None = None
+    """The bare class names of the components within its settings, by key."""
+
+
+class _Description(BaseModel):
+    format_version: int
+    parts: dict[str, StoredPart]
+
+
+class _Content(BaseModel):
+    sotlab: _Description
+    state_dict: dict[str, Any]
+    epoch: int = Field(default=-1, ge=-1, strict=True)
+    global_step: int = Field(default=0, ge=0, strict=True)
+
+
+def checkpoint_entries(parts: Mapping[str, StoredPart]) -> dict[str, Any]:
+    """Return the entry that makes a Lightning checkpoint a sotlab checkpoint."""
+    return {ENTRY: _Description(format_version=FORMAT_VERSION, parts=dict(parts)).model_dump()}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    sha256: str
+    parts: dict[str, StoredPart]
+    weights: dict[str, Tensor]
+    epochs: int
+    """The number of finished epochs."""
+    steps: int
+    graph: bytes | None = None
+    """An export holds its backbone as ONNX, and `weights` then has only the rest."""
+
+    @classmethod
+    def read(cls, path: str | Path) -> Self:
+        path = Path(path).expanduser()
+        remedy = "Name a run's checkpoints/best.ckpt or last.ckpt, or a file from task=export."
+        require(path.is_file(), f"checkpoint={path} is not a file. {remedy}")
+        data = path.read_bytes()
+        graph = data if path.suffix.lower() == ".onnx" else None
+        try:
+            content = _export_content(graph, path) if graph else _lightning_content(data)
+            version = int(content[ENTRY]["format_version"])
+        except SotlabError:
+            raise
+        except Exception as error:  # Neither library has one error type for a bad file.
+            raise SotlabError(f"{path} is damaged, or not a sotlab checkpoint. {remedy}") from error
+        refuse_newer_format(path, version, FORMAT_VERSION)
+        try:
+            checked = _Content.model_validate(content)
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            raise SotlabError(
+                f"{path} is damaged: its {key} is missing or wrong. {remedy}"
+            ) from error
+        weights = {
+            key.removeprefix(_NETWORK_PREFIX): tensor
+            for key, tensor in checked.state_dict.items()
+            if key.startswith(_NETWORK_PREFIX)
+        }
+        if broken := [key for key, one in weights.items() if not _is_finite(one)]:
+            raise SotlabError(
+                f"{path} holds NaN or infinity in {listing(broken, 3)}. Its training diverged, or "
+                "it is damaged. Name another checkpoint."
+            )
+        digest, stored = hashlib.sha256(data).hexdigest(), checked.sotlab.parts
+        return cls(path, digest, stored, weights, checked.epoch + 1, checked.global_step, graph)
+
+    def load_into(self, network: nn.Module) -> None:
+        try:
+            network.load_state_dict(self.weights)
+        except RuntimeError as error:
+            trained = "; ".join(
+                f"{group}={part.name} {part.settings}"
+                for group, part in self.parts.items()
+                if group != "tracker"
+            )
+            raise SotlabError(
+                f"The weights in {self.path} do not fit the configured network. "
+                f"Use the settings that they were trained with: {trained}."
+            ) from error
+
+
+def _lightning_content(data: bytes) -> Any:
+    return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+
+
+def _export_content(graph: bytes, path: Path) -> Any:
+    from sotlab.runtime.onnx.reading import read_metadata  # Only an export pays for ONNX.
+
+    content = json.loads(read_metadata(graph, path)[ENTRY])
+    weights = {key: torch.tensor(values) for key, values in content["state_dict"].items()}
+    return {**content, "state_dict": weights}
+
+
+def _is_finite(weights: object) -> bool:
+    is_float = isinstance(weights, Tensor) and weights.is_floating_point()
+    return not is_float or bool(weights.to_dense().float().isfinite().all())  # type: ignore[attr-defined]

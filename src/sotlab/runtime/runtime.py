@@ -1,0 +1,99 @@
+"""How a network is run. These choices change speed and rounding, not the method."""
+
+import copy
+from typing import Literal, TypeVar
+
+import torch
+from pydantic import PositiveInt
+from torch import nn
+
+from sotlab.core.settings import configured
+from sotlab.runtime import layers
+from sotlab.runtime.machine import CPU, has_native_bfloat16, keep_freed_memory
+
+Network = TypeVar("Network", bound=nn.Module)
+
+_DTYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
+_RUNS_ON_A_GPU = 32
+
+
+class Runtime:
+    """The run-time options. All but folding affect only a `backbone`, which never learns online.
+
+    conf/runtime/tuned.yaml explains the settings.
+    """
+
+    @configured("runtime/plain")
+    def __init__(
+        self,
+        fold_batch_norm: bool,
+        channels_last: bool,
+        precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"],
+        winograd: bool,
+        compile: bool,
+        keep_memory: bool,
+        decode_ahead: bool,
+        side_by_side: PositiveInt | Literal["auto"],
+    ) -> None:
+        self.fold_batch_norm, self.channels_last = fold_batch_norm, channels_last
+        self.winograd, self.compile = winograd, compile
+        self.decode_ahead = decode_ahead
+        self._precision, self._side_by_side = precision, side_by_side
+        if keep_memory:
+            keep_freed_memory()
+
+    def unused_settings(self, network: nn.Module | None) -> list[str]:
+        unused = (
+            []
+            if _backbone(network) is not None
+            else ["channels_last", "precision", "winograd", "compile"]
+        )
+        return unused if network is not None else [*unused, "fold_batch_norm"]
+
+    def side_by_side(self, device: torch.device) -> int:
+        if self._side_by_side == "auto":
+            return _RUNS_ON_A_GPU if device.type == "cuda" else 1
+        return self._side_by_side
+
+    def precision(self, network: nn.Module | None, device: torch.device) -> str:
+        """Return Lightning's name for the precision in which the network runs."""
+        backbone = _backbone(network)
+        if backbone is None:
+            return "32-true"
+        if fixed := getattr(backbone, "fixed_precision", None):
+            return str(fixed)
+        if self._precision == "auto":
+            return "bf16-mixed" if has_native_bfloat16(device) else "32-true"
+        return self._precision
+
+    def tune_for_training(self, network: nn.Module) -> None:
+        """Tune the backbone in place, keeping the keys of its checkpoints."""
+        if (backbone := _backbone(network)) is None:
+            return
+        if self.channels_last:
+            backbone.to(memory_format=torch.channels_last)
+        if self.compile:
+            backbone.compile(dynamic=False)
+
+    def frozen(self, network: Network, device: torch.device = CPU) -> Network:
+        """Return a frozen copy for tracking, so that the original can continue training."""
+        network = copy.deepcopy(network).eval().requires_grad_(False).to(device)
+        if self.fold_batch_norm:
+            layers.fold_batch_norm(network)
+        backbone = _backbone(network)
+        if backbone is None or hasattr(backbone, "fixed_precision"):
+            return network
+        if self.channels_last:
+            backbone.to(memory_format=torch.channels_last)
+        if dtype := _DTYPES.get(self.precision(network, device)):
+            backbone = network.backbone = layers.LowPrecision(backbone, dtype, device)
+        elif self.winograd and device.type == "cpu" and not self.compile:
+            layers.use_winograd(backbone)
+        if self.compile:
+            backbone.compile()
+        return network
+
+
+def _backbone(network: nn.Module | None) -> nn.Module | None:
+    backbone = getattr(network, "backbone", None)
+    return backbone if isinstance(backbone, nn.Module) else None

@@ -1,0 +1,29 @@
+"""Limits on a library's threads, which spin when idle and take the cores from another's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import torch
+from threadpoolctl import ThreadpoolController
+
+
+@contextmanager
+def one_numpy_thread() -> Iterator[None]:
+    with _numpys_pools().limit(limits=1):
+        yield
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@cache
+def _numpys_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(internal_api="openblas")

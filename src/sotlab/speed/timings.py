@@ -1,0 +1,112 @@
+"""The timed work. Each function returns the seconds that each of its frames or pairs took."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from lightning.pytorch import Callback, Trainer
+
+from sotlab.config.checkpoints import with_checkpoint
+from sotlab.config.job import Job
+from sotlab.config.launching import one_device
+from sotlab.config.trackers import TrackerFactory, build_network
+from sotlab.config.trainer import TrainerFactory
+from sotlab.config.training import build_data, build_module
+from sotlab.data.video_data import VideoDataModule
+from sotlab.evaluation.protocols import Run
+from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.runner import run_tracker
+from sotlab.training.module import TrackingModule
+from sotlab.training.trainers import fit
+
+WARM_UP = 2
+"""Frames or steps that do not count."""
+
+
+def tracking(job: Job, runs: list[Run]) -> list[float]:
+    """Time one run at a time, without decoding and starting."""
+    trajectories, _ = _track(job, runs, side_by_side=1)
+    return [one for run in trajectories for one in np.asarray(run.seconds)[1 + WARM_UP :].tolist()]
+
+
+def evaluation(job: Job, runs: list[Run]) -> list[float]:
+    """Time decoding and starting too, with as many runs side by side as the runtime takes."""
+    _, seconds = _track(job, runs)
+    return [seconds / sum(len(run.sequence) for run in runs)]
+
+
+def loading(job: Job, steps: int) -> list[float]:
+    """Time the loader alone, on one core."""
+    _, data, _ = _prepare_training(job)
+    data.workers = 0
+    moments = [time.perf_counter() for _ in islice(data.train_dataloader(), WARM_UP + steps)]
+    return _per_pair(moments[WARM_UP - 1 :], data)
+
+
+def stepping(job: Job, steps: int) -> list[float]:
+    """Time Lightning's whole step, on one batch over and over."""
+    return _train(job, steps, with_loader=False)
+
+
+def training(job: Job, steps: int) -> list[float]:
+    """Return the mean, since a loader that falls behind delays only some steps."""
+    return [float(np.mean(_train(job, steps, with_loader=True)))]
+
+
+def _track(
+    job: Job, runs: list[Run], side_by_side: int | None = None
+) -> tuple[list[Trajectory], float]:
+    job = with_checkpoint(job)
+    trackers = TrackerFactory(job, one_device(job).device)
+    torch.manual_seed(job.config["seed"])
+    tracker, _, device = trackers(build_network(job) if trackers.needs_network else None)
+    runtime = trackers.runtime
+    batch, ahead = side_by_side or runtime.side_by_side(device), runtime.decode_ahead
+    track = partial(run_tracker, tracker, seed=0, side_by_side=batch, decode_ahead=ahead)
+    list(track([replace(run, sequence=run.sequence[:WARM_UP]) for run in runs[:batch]]))
+    began = time.perf_counter()
+    return list(track(runs)), time.perf_counter() - began
+
+
+def _prepare_training(job: Job) -> tuple[TrackingModule, VideoDataModule, TrainerFactory]:
+    job, hardware = with_checkpoint(job), one_device(job)
+    trackers = TrackerFactory(job, hardware.device)
+    module = build_module(job, trackers)
+    data = build_data(job, module, hardware)
+    data.sampler.prepare()
+    precision = trackers.runtime.precision(module.network, hardware.device)
+    return module, data, TrainerFactory(job, hardware, precision)
+
+
+def _train(job: Job, steps: int, with_loader: bool) -> list[float]:
+    (module, data, make_trainer), clock = _prepare_training(job), _Clock()
+    if make_trainer.hardware.device.type == "cpu":
+        data.workers = 0  # They would load ahead during the warm-up, on the network's cores.
+    # Each worker has loaded two batches ahead, which say nothing about its pace.
+    skipped = WARM_UP + 2 * data.workers
+    data.pairs_per_epoch = (skipped + steps) * data.batch_size
+    trainer = make_trainer([clock], [])
+    if with_loader:
+        fit(trainer, module, datamodule=data)
+    else:
+        batch = data.on_before_batch_transfer(next(iter(data.train_dataloader())), 0)
+        fit(trainer, module, train_dataloaders=iter([batch] * (skipped + steps)))
+    return _per_pair(clock.moments[skipped - 1 :], data)
+
+
+def _per_pair(moments: list[float], data: VideoDataModule) -> list[float]:
+    return [float(one) for one in np.diff(moments) / data.batch_size]
+
+
+class _Clock(Callback):
+    def __init__(self) -> None:
+        self.moments: list[float] = []
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
+        if (device := trainer.strategy.root_device).type == "cuda":
+            torch.cuda.synchronize(device)
+        self.moments.append(time.perf_counter())

@@ -1,0 +1,52 @@
+"""What a sweep leaves in its own folder when it ends, and logs as one more run in its W&B group."""
+
+import csv
+import shutil
+from dataclasses import replace
+
+from filelock import FileLock
+
+from sotlab.core.frames import read_frame
+from sotlab.core.run_files import FIGURES, SWEEP_LOCKS, TABLES, ResultFile
+from sotlab.evaluation.comparison import Comparison
+from sotlab.report.arms import SweepSummary
+from sotlab.runs.reading import find_runs, is_finished
+from sotlab.runs.spec import RunSpec
+from sotlab.sweeps.comparison import compare_runs, present
+
+_ARM_TABLES = f"{TABLES}/*-arms.csv"
+
+
+def write_summary(sweep: RunSpec) -> None:
+    """Summarise every finished job in the folder, in place of any earlier summary."""
+    folder = sweep.folder
+    if not any(map(is_finished, find_runs(folder))):
+        return
+    with FileLock(folder / SWEEP_LOCKS / "summary"):
+        comparisons, notes = compare_runs([folder], sweep)
+        earlier = _tables(sweep)
+        shutil.rmtree(folder / ResultFile.REPORT, ignore_errors=True)
+        present(sweep, comparisons, notes)
+        if _tables(sweep) != earlier:
+            log_summary(sweep, comparisons)
+
+
+def log_summary(sweep: RunSpec, comparisons: list[Comparison]) -> None:
+    """Log the verdicts. Without any, the table would only repeat W&B's own table of runs."""
+    if not any(one.is_worth_giving and one.is_tested for one in map(SweepSummary, comparisons)):
+        return
+    wandb, name = sweep.config["wandb"], sweep.folder.name
+    names = {"group": wandb["group"] or name, "name": f"{wandb['name'] or name}/answer"}
+    logger = replace(sweep, config={"wandb": wandb | names}).make_logger()
+    with logger.open({"overrides": sweep.overrides}, job_type="answer"):
+        for path in sorted(sweep.folder.glob(_ARM_TABLES)):
+            with path.open(newline="", encoding="utf-8") as file:
+                header, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+            cells = [[None if cell == "" else cell for cell in row] for row in rows]
+            logger.table(f"answer/{path.stem}", header, cells)
+        for path in sorted(sweep.folder.glob(f"{FIGURES}/*-arms-*.png")):
+            logger.picture(path.stem, read_frame(path))
+
+
+def _tables(sweep: RunSpec) -> list[bytes]:
+    return [file.read_bytes() for file in sorted(sweep.folder.glob(_ARM_TABLES))]

@@ -1,1 +1,0 @@
-"""Hard positives: generated looks of a target, pasted over it in training pairs."""
