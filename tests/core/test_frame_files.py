@@ -41,6 +41,9 @@ def listed(folder, names, **options):
         [f"{at}_{md5(bytes(at)).hexdigest()[:4]}.jpg" for at in range(500)],
         [f"frame{at}_{33 * at}ms.jpg" for at in range(300)],
         ["a.jpg", "b.jpg", "c.jpg"],
+        ["30-05-2024 23.59.59.jpg", "31-05-2024 00.00.00.jpg"],
+        [f"Screenshot 2024-05-01 at {time} AM.png" for time in ("9.59.58", "9.59.59", "10.00.00")],
+        [f"2024-05-01_12-{minute}-00_2000.jpg" for minute in (10, 11)],
         ["frame1_1080p.jpg", "frame2_1080p.jpg", "frame10_1080p.jpg"],
         ["1714564851123456789012.png", "1714564851156789012345.png"],
     ],
@@ -50,6 +53,21 @@ def test_every_image_is_a_frame_in_natural_order(tmp_path, names):
     assert list(frames.values()) == names
     assert list(frames) == sorted(frames)
     assert max(frames) < 10**9
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["31-05-2024_23-59-59.jpg", "01-06-2024_00-00-00.jpg"],
+        ["cam 12.31.2024 23.59.jpg", "cam 01.01.2025 00.00.jpg"],
+        ["31May2024_2359.jpg", "01Jun2024_0000.jpg"],
+        ["Shot at 12.59.59\u202fPM.png", "Shot at 1.00.00\u202fPM.png"],
+        ["11-59-59am.png", "01-00-00pm.png"],
+    ],
+)
+def test_times_that_would_not_sort_are_refused(tmp_path, names):
+    with pytest.raises(SotlabError, match="do not sort in the order of time"):
+        listed(tmp_path, names)
 
 
 @given(

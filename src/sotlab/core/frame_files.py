@@ -10,7 +10,7 @@ from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from sotlab.core.errors import SotlabError
+from sotlab.core.errors import SotlabError, require
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".gif", ".tif", ".tiff"),
@@ -24,6 +24,9 @@ _TIME_WORD = rf"(?:[dhmst]|at|ms|sec|second|min|minute|hr|hour|day|time|{_MONTHS
 # A series is told by its words, each with any short number that is no time, as in cam_01.
 _WORDS = re.compile(rf"{_TIME_WORD}|[^\W\d_]+(?:(?![-_ ]\d\d\D\d\d(?!\d))[-_ ]?\d\d?(?![\d.]))?")
 _VERSION = re.compile(r"(?<=\d)[-_][0-3]$")
+_YEAR_LAST = re.compile(r"^\D*(\d\d?)[-_. ](\d\d?)[-_. ](20\d\d)[-_. t]+(?:at )?\d")
+_MONTH = re.compile(rf"(?<![a-z])(?:{_MONTHS})(?![a-z])")
+_HALF_DAY = re.compile(r"(?<!\d)(\d\d?)(?:[-_.:]\d\d){1,2}(?:\.\d+)?[\W_]?([ap]m)(?![a-z])")
 _MAX_FRAME_NUMBER = 10**9
 
 
@@ -48,6 +51,11 @@ def frame_files(
     counts = Counter(kinds.values())
     if labelled and 1 < len(counts) < len(names):
         names = _in_order(file for file, kind in kinds.items() if counts[kind] > 1)
+    require(
+        _times_sort([name.stem for name in names]),
+        f"The dates or times in the names in {folder} do not sort in the order of time. Number the "
+        "frames, or name them with the year first and a 24-hour clock.",
+    )
     # A burst adds _1 to some of the frames, and a second camera to nearly all.
     if clash := _misfit(names) or _two_kinds(names, _WORDS, 0) or _two_kinds(names, _VERSION, 0.9):
         raise SotlabError(
@@ -95,6 +103,17 @@ def _values(column: tuple[tuple[str, str, str], ...]) -> list[tuple[Decimal, ...
     is_even = len(parts) > 2 and len({int(b) - int(a) for a, b in pairwise(parts)}) == 1
     joint = " " if is_even or any(part[1:].endswith("0") for part in parts) else "."
     return [tuple(map(Decimal, joint.join(filter(None, one)).split())) for one in column]
+
+
+def _times_sort(stems: list[str]) -> bool:
+    """Tell whether times keep their order, unlike 31-05-2024, May or 12.59 PM before the next."""
+    days, months, hours = (
+        {found for stem in stems for found in pattern.findall(stem)[:1]}
+        for pattern in (_YEAR_LAST, _MONTH, _HALF_DAY)
+    )
+    changing = sum(len(set(field)) > 1 for field in zip(*days, strict=True))
+    halves = {(half, hour == "12") for hour, half in hours}
+    return changing <= 1 and len(months) <= 1 and len(halves) <= 1
 
 
 def _misfit(names: list[_Name]) -> tuple[str, str] | None:
