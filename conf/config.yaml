@@ -60,6 +60,7 @@ report:
 
 sweep:
   baseline: null # The arm that the others are compared with, as loss=triplet. By default the first.
+  margin: 0.01 # Arms whose scores are shown to differ by less count as equivalent.
   reuse: [] # Folders of earlier runs or sweeps. A job takes the results of the same experiment.
 
 wandb:

@@ -91,11 +91,11 @@ def test_a_sweep_ends_with_each_arm_against_the_first(ablation):
     assert plots <= set(Page(ablation).pictures)
 
 
-def test_the_answer_goes_to_wandb_in_the_sweeps_group(ablation):
+def test_the_summary_goes_to_wandb_in_the_sweeps_group(ablation):
     ((run,), (row,)) = of_kind(ablation, "run"), history(ablation)
     assert (run.run_group, run.job_type) == (ablation.name, "answer")
-    assert {"answer/ope-arms", "pictures/ope-arms-augment-ratio"} <= set(row)
-    (file,) = ablation.glob("wandb/offline-run-*/files/media/table/answer/*.json")
+    assert {"answer/ope-arms", "answer/ope-effects", "pictures/ope-arms-augment-ratio"} <= set(row)
+    (file,) = ablation.glob("wandb/offline-run-*/files/media/table/answer/ope-arms*.json")
     assert [row[-1] for row in read_json(file)["data"]] == ["baseline", *["cannot tell"] * 2]
 
 

@@ -1,9 +1,9 @@
 """Checks the settings that belong to no component, before any work starts."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
 from sotlab.config.component import Component, configure, parameters_of
 from sotlab.core.errors import SotlabError, require, suggest
@@ -31,7 +31,9 @@ def _report(enabled: bool, max_targets: NonNegativeInt) -> None: ...
 
 
 @checked
-def _sweep(baseline: str | None, reuse: list[str]) -> None: ...
+def _sweep(
+    baseline: str | None, reuse: list[str], margin: Annotated[float, Field(gt=0, lt=1)]
+) -> None: ...
 
 
 _SECTIONS: dict[str, Callable[..., None]] = {"wandb": _wandb, "report": _report, "sweep": _sweep}

@@ -1,10 +1,11 @@
-"""Tests of whether an experiment's arms differ from the baseline, over seeds and targets."""
+"""Estimates contrasts between an experiment's arms, over seeds and targets."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from sotlab.core.boxes import Floats
 from sotlab.evaluation.statistics import FEWEST_TARGETS, LEVEL, Interval
@@ -15,19 +16,40 @@ FEWEST_SEEDS = 3
 
 BySeed = Mapping[int, Floats]
 """An arm's score on each target, for each of its seeds."""
+Contrast = Mapping[int, float]
+"""Weights that sum to 0, by the places of arms. {1: 1, 0: -1} is the second less the first."""
 
 
 class Difference(NamedTuple):
     mean: float
     interval: Interval | None = None
-    """The interval, at LEVEL jointly over all arms. None with too few seeds or targets."""
+    """The interval, at LEVEL jointly over its family. None with too few seeds or targets."""
     detectable: float | None = None
     """The smallest true difference that would have got a verdict with the probability POWER."""
+    least_detectable: float = 0
+    """The same if the variance were known, which is what larger samples scale from."""
 
-    @property
-    def verdict(self) -> Literal["better", "worse", "cannot tell"]:
+    def is_within(self, margin: float) -> bool:
+        return self.interval is not None and -margin < self.interval[0] <= self.interval[1] < margin
+
+    def verdict(self, margin: float = 0) -> Literal["better", "worse", "equivalent", "cannot tell"]:
+        """Judge it. It is equivalent if its whole interval lies within ±`margin`."""
         low, high = self.interval or (0, 0)
-        return "better" if low > 0 else "worse" if high < 0 else "cannot tell"
+        if low > 0 or high < 0:
+            return "better" if low > 0 else "worse"
+        return "equivalent" if self.is_within(margin) else "cannot tell"
+
+
+class Effect(NamedTuple):
+    """One contrast, under both inferences."""
+
+    on_benchmark: Difference
+    """The targets are fixed, and only the seeds vary."""
+    on_videos: Difference
+    """The targets are a random draw too."""
+    seeds: int = 0
+    target_share: float = 1
+    """The share of the variance of `on_videos` that no number of seeds would remove."""
 
 
 class _MeanSquare(NamedTuple):
@@ -35,72 +57,79 @@ class _MeanSquare(NamedTuple):
     freedom: int
 
 
-def compare_arms(
-    baseline: BySeed, arms: list[BySeed], untrained: Collection[int] = ()
-) -> list[Difference]:
-    """Compare each arm with the baseline, paired by seed and target, Bonferroni-corrected.
+def estimate(
+    arms: list[BySeed], contrasts: list[Contrast], untrained: Collection[int] = (), family: int = 1
+) -> list[Effect]:
+    """Estimate a family of contrasts, paired by seed and target, with Bonferroni's correction.
 
-    `untrained` are the places, with 0 for the baseline, of arms that only evaluate. A given
-    tracker needs no second seed, as a recipe does, and its one run stands beside each of theirs.
+    `untrained` are the places of arms that only evaluate. A given tracker needs no second seed,
+    as a recipe does, and its one run stands beside each seed of the others. `family` counts the
+    contrasts, if some are estimated apart.
     """
-    tail = (1 - LEVEL) / 2 / max(len(arms), 1)
-    pooled = _pooled_seed_square([baseline, *arms])
-    differences = []
-    for place, arm in enumerate(arms, start=1):
-        first = _beside(baseline, arm) if 0 in untrained else baseline
-        second = _beside(arm, first) if place in untrained else arm
-        fewest_seeds = 1 if {0, place} <= set(untrained) else FEWEST_SEEDS
-        differences.append(_difference(first, second, pooled, tail, fewest_seeds))
-    return differences
+    tail, pooled = (1 - LEVEL) / 2 / max(len(contrasts), family), _pooled_seed_square(arms)
+    return [_effect(arms, contrast, set(untrained), pooled, tail) for contrast in contrasts]
 
 
-def _beside(arm: BySeed, other: BySeed) -> BySeed:
-    return dict.fromkeys(other, *arm.values()) if len(arm) == 1 else arm
+def _effect(
+    arms: list[BySeed],
+    contrast: Contrast,
+    untrained: set[int],
+    pooled: _MeanSquare | None,
+    tail: float,
+) -> Effect:
+    single = {at for at in untrained if len(arms[at]) == 1}
+    seeded = [set(arms[at]) for at in contrast.keys() - single]
+    seeds = sorted(set.intersection(*seeded)) if seeded else [0]
 
+    def scores(at: int) -> Floats:
+        is_paired = seeds and at not in single
+        return np.array(
+            [arms[at][seed] for seed in seeds]
+            if is_paired
+            else [np.mean([*arms[at].values()], axis=0)]
+        )
 
-def _difference(
-    baseline: BySeed, arm: BySeed, pooled: _MeanSquare | None, tail: float, fewest_seeds: int
-) -> Difference:
-    seeds = sorted(baseline.keys() & arm.keys())
-    if not seeds:
-        return Difference(float(np.mean([*arm.values()]) - np.mean([*baseline.values()])))
-    gaps = np.array([arm[seed] - baseline[seed] for seed in seeds])
-    mean = float(gaps.mean())
+    gaps = np.asarray(sum(weight * scores(at) for at, weight in contrast.items()))
+    untested = Difference(mean := float(gaps.mean()))
+    fewest_seeds = 1 if contrast.keys() <= untrained else FEWEST_SEEDS
     if len(seeds) < fewest_seeds or gaps.shape[1] < FEWEST_TARGETS:
-        return Difference(mean)
-    error, freedom = _standard_error(gaps, pooled)
-    margin = float(stdtrit(freedom, 1 - tail) * error)
-    detectable = margin + float(stdtrit(freedom, POWER) * error)
-    return Difference(mean, (mean - margin, mean + margin), detectable)
+        return Effect(untested, untested)
 
+    def tested(total: float, freedom: float) -> Difference:
+        error, levels = np.sqrt(total / gaps.size), [1 - tail, POWER]
+        margin, power = (error * stdtrit(freedom, levels)).tolist()
+        least = float(error * ndtri(levels).sum())
+        return Difference(mean, (mean - margin, mean + margin), margin + power, least)
 
-def _standard_error(gaps: Floats, pooled: _MeanSquare | None) -> tuple[float, float]:
-    """Return the standard error and degrees of freedom of the (seeds, targets) gaps' mean."""
-    seeds, targets = gaps.shape
-    by_target = _MeanSquare(seeds * gaps.mean(axis=0).var(ddof=1), targets - 1)
-    squares, total = [by_target], by_target.value
-    if seeds > 1:
-        residual = _interaction(gaps)
-        by_seed = _MeanSquare(targets * gaps.mean(axis=1).var(ddof=1), seeds - 1)
-        # Three seeds say little about their own spread, so it is taken to be at least all arms'.
-        if pooled:
-            by_seed = _MeanSquare(max(by_seed.value, pooled.value), max(seeds - 1, pooled.freedom))
-        # A variance component that comes out negative counts as 0.
-        total = max(by_target.value, residual.value) + max(by_seed.value - residual.value, 0)
-        squares += [residual, by_seed]
-    spread = sum(square.value**2 / square.freedom for square in squares)
-    # Seeds and targets are both random effects. The degrees of freedom are Satterthwaite's.
-    return float(np.sqrt(total / gaps.size)), max(total**2 / spread, 1) if spread else 1
+    by_target = _MeanSquare(len(seeds) * gaps.mean(axis=0).var(ddof=1), gaps.shape[1] - 1)
+    if len(seeds) == 1:
+        return Effect(untested, tested(*by_target), seeds=1)
+    by_seed = _MeanSquare(gaps.shape[1] * gaps.mean(axis=1).var(ddof=1), len(seeds) - 1)
+    # Three seeds say little about their own spread, so it is taken to be at least all arms'.
+    if pooled:
+        least = pooled.value * sum(weight**2 for weight in contrast.values())
+        by_seed = _MeanSquare(max(by_seed.value, least), max(by_seed.freedom, pooled.freedom))
+    # Seeds and targets are both random effects. A negative variance component counts as 0.
+    residual = _interaction(gaps)
+    of_targets, of_seeds = (max(one.value - residual.value, 0) for one in (by_target, by_seed))
+    total = of_targets + of_seeds + residual.value
+    spread = sum(one.value**2 / one.freedom for one in (by_target, by_seed, residual))
+    satterthwaite = max(total**2 / spread, 1) if spread else 1
+    on_benchmark = tested(*by_seed) if len(seeds) >= FEWEST_SEEDS else untested
+    return Effect(
+        on_benchmark, tested(total, satterthwaite), len(seeds), of_targets / total if total else 0
+    )
 
 
 def _pooled_seed_square(arms: list[BySeed]) -> _MeanSquare | None:
-    """Estimate a difference's mean square over seeds, from all arms that have every seed."""
-    seeds = max((sorted(arm) for arm in arms), key=len)
+    """Estimate one arm's mean square over seeds, from all arms that have the usual seeds."""
+    counts = Counter(tuple(sorted(arm)) for arm in arms if len(arm) > 1)
+    seeds = max(counts, key=lambda one: (counts[one], len(one)), default=())
     complete = np.array([[arm[seed] for seed in seeds] for arm in arms if set(seeds) <= set(arm)])
-    if min(complete.shape[:2]) < 2:
+    if not seeds or len(complete) < 2:
         return None
     square = _interaction(complete.mean(axis=2))
-    return _MeanSquare(2 * complete.shape[2] * square.value, square.freedom)
+    return _MeanSquare(complete.shape[2] * square.value, square.freedom)
 
 
 def _interaction(table: Floats) -> _MeanSquare:

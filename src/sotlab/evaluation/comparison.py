@@ -61,6 +61,8 @@ class Comparison:
     entries: list[Entry]
     left_out: dict[str, list[str]]
     """For each tracker, its targets that some other tracker lacks."""
+    margin: float = 0
+    """The difference in the headline score below which arms count as equivalent."""
 
     @property
     def title(self) -> str:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
+from sotlab.evaluation.grid import is_number
 from sotlab.report.arms import SweepSummary
+from sotlab.report.effects import ON_BENCHMARK, ON_VIDEOS, Effects
 from sotlab.report.style import GREY, Pen, line_style, short
 
 _SIZE = (6, 3.5)
@@ -17,7 +19,7 @@ def plot_summary(summary: SweepSummary, pens: Mapping[str, Pen]) -> Iterator[tup
         yield "differences", _plot_differences(summary, pens)
     for key in dict.fromkeys(key for arm in summary.arms.values() for key in arm.settings):
         values = {arm.settings[key] for arm in summary.arms.values() if key in arm.settings}
-        if len(values) > 1 and all(map(_is_number, values)):
+        if len(values) > 1 and all(map(is_number, values)):
             yield key, _plot_against(summary, key, sorted(values, key=float), pens)
 
 
@@ -84,9 +86,26 @@ def _plot_against(
     return figure
 
 
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
+def plot_effects(effects: Effects) -> Figure:
+    """Draw each effect with both of its intervals, over the band that counts as equivalent."""
+    rows = effects.main | effects.shape
+    figure = Figure((7.5, min(max(_SIZE[1], 0.4 * len(rows)), 60)), layout="constrained")
+    axes = figure.add_subplot()
+    margin = effects.summary.comparison.margin
+    axes.axvspan(-margin, margin, color=GREY, alpha=0.2, lw=0, label="Equivalent")
+    axes.axvline(0, c=GREY, lw=1)
+    for at, (label, width) in enumerate(((ON_BENCHMARK, 4), (ON_VIDEOS, 1))):
+        spans = [
+            (row, *span)
+            for row, one in enumerate(rows.values())
+            if (span := (one.on_benchmark, one.on_videos)[at].interval)
+        ]
+        if spans:
+            axes.hlines(*np.transpose(spans), color="black", lw=width, label=label)
+    axes.plot(
+        [one.on_videos.mean for one in rows.values()], range(len(rows)), "o", c="black", mfc="white"
+    )
+    axes.set_yticks(range(len(rows)), [short(name, 60) for name in rows])
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"Effect on {effects.summary.score_title}")
+    figure.legend(loc="outside upper center", ncols=3)
+    return figure

@@ -1,13 +1,21 @@
 """A sweep's summary: each arm's score over its seeds, and whether it differs from the baseline."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from sotlab.core.boxes import Floats
-from sotlab.core.errors import counted, listing
-from sotlab.evaluation.ablation import FEWEST_SEEDS, POWER, BySeed, Difference, compare_arms
+from sotlab.evaluation.ablation import (
+    FEWEST_SEEDS,
+    POWER,
+    BySeed,
+    Contrast,
+    Difference,
+    Effect,
+    estimate,
+)
 from sotlab.evaluation.comparison import Arm, Comparison
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.statistics import FEWEST_TARGETS
@@ -53,10 +61,23 @@ class SweepSummary:
 
     @cached_property
     def differences(self) -> dict[str, Difference]:
-        baseline, *others = self.scores
+        """Each arm's difference from the baseline, on videos like these."""
+        contrasts = {name: {at: 1, 0: -1} for at, name in enumerate(self.arms) if at}
+        return {name: one.on_videos for name, one in self.estimate(contrasts).items()}
+
+    def estimate(
+        self, contrasts: Mapping[str, Contrast], scores: list[BySeed] | None = None, family: int = 1
+    ) -> dict[str, Effect]:
+        """Estimate a family of contrasts, in the headline score or in the arms' other `scores`."""
         untrained = [place for place, arm in enumerate(self.arms.values()) if not arm.trained]
-        found = compare_arms(self.scores[baseline], [self.scores[n] for n in others], untrained)
-        return dict(zip(others, found, strict=True))
+        found = estimate(
+            scores or [*self.scores.values()], [*contrasts.values()], untrained, family
+        )
+        return dict(zip(contrasts, found, strict=True))
+
+    def verdict(self, difference: Difference) -> str:
+        verdict = difference.verdict(margin := self.comparison.margin)
+        return f"equivalent within ±{margin:g}" if verdict == "equivalent" else verdict
 
     @property
     def is_tested(self) -> bool:
@@ -69,8 +90,8 @@ class SweepSummary:
             spread = float(np.std(means, ddof=1)) if len(means) > 1 else None
             against: list[Cell] = ["", "", "baseline"]
             if difference:
-                gap = Number(difference.mean, interval=difference.interval, signed=True)
-                against = [gap, Number(difference.detectable), difference.verdict]
+                gap = as_number(difference)
+                against = [gap, Number(difference.detectable), self.verdict(difference)]
             each = " ".join(f"{mean:.3f}" for mean in means)
             rows.append([name, Number(float(np.mean(means))), Number(spread), each, *against])
         header = ["Arm", self.score_title, "SD", "Seeds", "Difference", "Detectable", "Verdict"]
@@ -94,27 +115,6 @@ class SweepSummary:
             )
         return " ".join(sentences)
 
-    def conclusion(self) -> str:
-        baseline = next(iter(self.arms))
-        if not self.differences:
-            means = self.means(baseline)
-            return f"{baseline}: {np.mean(means):.3f}, the mean of {counted(len(means), 'seed')}."
-        if not self.is_tested:
-            return (
-                f"No arm can be told from {baseline}: that takes {FEWEST_TARGETS} targets and, "
-                f"after training, {FEWEST_SEEDS} seeds that both arms have."
-            )
-        verdicts = {name: difference.verdict for name, difference in self.differences.items()}
-        sentences = [
-            f"{kind.capitalize()} than {baseline}: {listing(names, separator='; ')}."
-            for kind in ("better", "worse")
-            if (names := [name for name, verdict in verdicts.items() if verdict == kind])
-        ]
-        if level := sum(verdict == "cannot tell" for verdict in verdicts.values()):
-            sizes = (difference.detectable for difference in self.differences.values())
-            known = [size for size in sizes if size is not None]
-            sentences.append(
-                f"{counted(level, 'arm')} cannot be told from {baseline}. A difference would have "
-                f"had to be about {np.median(known):.3f} to show."
-            )
-        return " ".join(sentences)
+
+def as_number(difference: Difference, digits: int = 3) -> Number:
+    return Number(difference.mean, digits, difference.interval, signed=True)

@@ -31,8 +31,8 @@ _METHOD = (
     "target's size. Targets weigh the same, except in GOT-10k's AO and SR, which pool frames.",
     f"Intervals come from {RESAMPLES:,} resamples of the targets, where there are at least "
     f"{FEWEST_TARGETS}, and differences are paired by target. They show how a score would vary on "
-    "other videos of this kind. Except in a table of arms, they do not cover training seeds and "
-    "are not corrected for the number of comparisons. Speeds are each run's own, on its own "
+    "other videos of this kind. Except in a sweep's summary, they do not cover training seeds "
+    "and are not corrected for the number of comparisons. Speeds are each run's own, on its own "
     "hardware and all its targets.",
 )
 

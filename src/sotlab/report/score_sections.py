@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.comparison import Comparison
-from sotlab.report.arm_plots import plot_summary
+from sotlab.report.arm_plots import plot_effects, plot_summary
 from sotlab.report.arms import SweepSummary
 from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
 from sotlab.report.captions import has_runs
+from sotlab.report.conclusion import advice, conclusion
+from sotlab.report.effects import Effects
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
 from sotlab.report.score_tables import (
@@ -56,8 +58,14 @@ class ScoreSections:
             self.figures.save(figure, file_name(self.prefix, "arms", subject), f"Arms: {subject}")
             for subject, figure in plot_summary(summary, self.pens)
         ]
+        effects = Effects(summary)
+        blocks: list[Block] = [Text(conclusion(effects), prominent=True)]
+        if effects.is_tested:
+            name = file_name(self.prefix, "arms", "effects")
+            blocks += [*effects.tables(self.prefix), *map(Text, filter(None, [advice(effects)]))]
+            blocks.append(Gallery([self.figures.save(plot_effects(effects), name, "Effects")]))
         return [
-            Text(summary.conclusion(), prominent=True),
+            *blocks,
             summary.table(self.prefix),
             Gallery(plots, columns=2),
             Text("The tables below pool each arm's seeds. Any intervals cover the targets only."),

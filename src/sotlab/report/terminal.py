@@ -12,7 +12,9 @@ from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.results import Evaluation
 from sotlab.report import blocks
 from sotlab.report.arms import SweepSummary
-from sotlab.report.blocks import Number
+from sotlab.report.blocks import Cell, Number
+from sotlab.report.conclusion import advice, conclusion
+from sotlab.report.effects import Effects
 
 SCORE_HEADERS = {
     "success_auc": "success AUC",
@@ -75,15 +77,23 @@ def print_table(table: blocks.Table) -> None:
 
 
 def _print_summary(summary: SweepSummary) -> None:
-    table = new_table("arm", "mean", "SD", "difference", "verdict")
-    for name, mean, spread, _, gap, _, verdict in summary.table("").rows:
-        texts = [
-            f"{cell.text} {cell.interval_text}".strip() if isinstance(cell, Number) else cell
-            for cell in (name, mean, spread, gap, verdict)
-        ]
-        table.add_row(*texts)
-    console.print(table)
-    console.print(summary.conclusion(), style="bold")
+    def show(header: list[str], rows: list[list[Cell]], columns: list[int]) -> None:
+        table = new_table(*header)
+        for row in rows:
+            table.add_row(*(_spelt(row[at]) for at in columns))
+        console.print(table)
+
+    show(["arm", "mean", "SD", "difference", "verdict"], summary.table("").rows, [0, 1, 2, 4, 6])
+    if (effects := Effects(summary)).is_tested:
+        header = ["effect", "on this benchmark", "verdict", "on videos like these"]
+        show(header, effects.main_table("").rows, [0, 1, 3, 6])
+    console.print(conclusion(effects), style="bold")
+    if effects.is_tested and (sentences := advice(effects)):
+        console.print(sentences)
+
+
+def _spelt(cell: Cell) -> str:
+    return f"{cell.text} {cell.interval_text}".strip() if isinstance(cell, Number) else cell
 
 
 def _print_ranking(comparison: Comparison) -> None:

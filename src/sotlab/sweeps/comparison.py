@@ -1,5 +1,6 @@
 """Compares the runs in some folders, with the seeds of each arm pooled."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sotlab.core.errors import SotlabError, counted, listing, require
@@ -28,7 +29,8 @@ def compare_runs(
     entries = gather(list(runs.values()), spec.config["sweep"]["baseline"], notes)
     if chosen:
         entries = [_narrowed(entry, chosen, notes) for entry in entries]
-    return compare(entries), notes
+    margin = spec.config["sweep"]["margin"]
+    return [replace(one, margin=margin) for one in compare(entries)], notes
 
 
 def present(spec: RunSpec, comparisons: list[Comparison], notes: list[str]) -> None:

@@ -3,6 +3,7 @@
 import csv
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -14,7 +15,7 @@ from sotlab.runs.reading import find_runs, is_finished
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.comparison import compare_runs, present
 
-_ARM_TABLES = f"{TABLES}/*-arms.csv"
+_TABLE_KINDS = ("arms", "effects", "interactions", "causes")
 
 
 def write_summary(sweep: RunSpec) -> None:
@@ -39,7 +40,7 @@ def log_summary(sweep: RunSpec, comparisons: list[Comparison]) -> None:
     names = {"group": wandb["group"] or name, "name": f"{wandb['name'] or name}/answer"}
     logger = replace(sweep, config={"wandb": wandb | names}).make_logger()
     with logger.open({"overrides": sweep.overrides}, job_type="answer"):
-        for path in sorted(sweep.folder.glob(_ARM_TABLES)):
+        for path in _table_files(sweep):
             with path.open(newline="", encoding="utf-8") as file:
                 header, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
             cells = [[None if cell == "" else cell for cell in row] for row in rows]
@@ -49,4 +50,10 @@ def log_summary(sweep: RunSpec, comparisons: list[Comparison]) -> None:
 
 
 def _tables(sweep: RunSpec) -> list[bytes]:
-    return [file.read_bytes() for file in sorted(sweep.folder.glob(_ARM_TABLES))]
+    return [file.read_bytes() for file in _table_files(sweep)]
+
+
+def _table_files(sweep: RunSpec) -> list[Path]:
+    return sorted(
+        file for kind in _TABLE_KINDS for file in sweep.folder.glob(f"{TABLES}/*-{kind}.csv")
+    )

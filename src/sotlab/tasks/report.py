@@ -19,7 +19,7 @@ def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> N
     require(job.take("report")["enabled"], "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
     chosen = open_benchmark(job) if is_chosen(job, "benchmark") else None
-    job.take("sweep.baseline", "wandb")
+    job.take("sweep.baseline", "sweep.margin", "wandb")
     job.refuse_unread()
 
     spec = job.describe()
