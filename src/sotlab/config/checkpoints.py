@@ -89,8 +89,10 @@ def _trusted_settings(
     """Return the stored settings, unless the file would choose what is imported or opened."""
     group, stored = component.key, checkpoint.parts[component.key]
     classes, given_keys = _classes(component), dict(flatten(given, into_lists=True))
-    for key in (stored.classes or {}).keys() | classes.keys() if stored.classes is not None else ():
-        trained = (stored.classes or {}).get(key)
+    # A checkpoint of 0.4 does not say which classes it was trained with.
+    stored_classes = classes if stored.classes is None else stored.classes
+    for key in stored_classes.keys() | classes.keys():
+        trained = stored_classes.get(key)
         require(
             classes.get(key) == trained or f"{key}._target_" in given_keys,
             f"{checkpoint.path} was trained with {trained} as {group}.{key}, and the config has "

@@ -60,12 +60,11 @@ def read_mixture(
     sources: dict[str, Settings], cache_dir: str, findings: Findings
 ) -> TrainingVideos:
     """Read data=mixture. Each source is the config of a data set, and may have a `weight`."""
-    weights, readers = (
-        {},
-        {name: Component(f"data.sources.{name}", one) for name, one in sources.items()},
-    )
-    for name, reader in readers.items():
-        weights[name] = configure(reader.key, _weight, {"weight": reader.config.get("weight", 1)})
+    readers = {name: Component(f"data.sources.{name}", one) for name, one in sources.items()}
+    weights = {
+        name: configure(one.key, _weight, {"weight": one.config.get("weight", 1)})
+        for name, one in readers.items()
+    }
     require(
         any(weights.values()),
         "data=mixture has no source with a weight. Add one, as in +data@data.sources.NAME=vid "

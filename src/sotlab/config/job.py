@@ -57,25 +57,14 @@ class Job:
         usage = Usage.of(cast(Settings, OmegaConf.to_container(own)))
         options = hydra.runtime.choices.items()
         choices = {group: name for group, name in options if name and not {"/", "@"} & {*group}}
-        overrides, folders = (
-            [one for one in hydra.overrides.task if one.partition("=")[0] != NO_EXPERIMENT],
-            config_folders(hydra),
-        )
+        overrides = [one for one in hydra.overrides.task if one.partition("=")[0] != NO_EXPERIMENT]
+        folder, folders = absolute(values["output_dir"]), config_folders(hydra)
         side = {group: set(keys_set_by(group, name, folders)) for group, name in choices.items()}
         experiment = {key for key, is_users in side.get("experiment", ()) if is_users}
         every = set().union(*side.values())
         optional = {key for key, _ in every if (key, True) not in every}
         optional -= set(map(override_key, overrides))
-        job = cls(
-            values,
-            choices,
-            overrides,
-            absolute(values["output_dir"]),
-            folders,
-            usage,
-            experiment,
-            optional,
-        )
+        job = cls(values, choices, overrides, folder, folders, usage, experiment, optional)
         check_general_settings(values, choices, job.component("task"), usage.references)
         return job
 
@@ -165,9 +154,7 @@ class Job:
         """Build each of a method's groups that a component's constructor names."""
         parts = dict(offered)
         taken = {*FRAMEWORK_GROUPS, *STORED_GROUPS, "model", *component.config, *offered}
-        for group in (
-            group for group in self.choices if group not in taken and component.takes(group)
-        ):
+        for group in filter(component.takes, (one for one in self.choices if one not in taken)):
             part = self.use(self.component(group))
             parts[group] = part.instantiate(**self.parts_for(part, **offered))
             for name, cause in getattr(parts[group], "unused_settings", {}).items():

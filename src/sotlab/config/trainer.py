@@ -12,8 +12,9 @@ from sotlab.config.job import Job
 from sotlab.core.errors import require, suggest
 from sotlab.core.run_files import LOGS, ResultFile
 from sotlab.launch.hardware import Hardware
+from sotlab.report.vocabulary import SCORES
 from sotlab.runs.checkpoints import checkpoint_entries
-from sotlab.training.scorer import SCORE_NAMES, Scorers
+from sotlab.training.scorer import Scorers
 from sotlab.training.trainers import trainer_options
 
 # Epochs are scored by tracking, and not in Lightning's validation loop.
@@ -62,7 +63,8 @@ class TrainerFactory:
     def check_monitors(self, scorers: Scorers) -> None:
         """Refuse a score that not every epoch has. Lightning would only warn, or fail later."""
         names = {scorer.name: scorer.every_n_epochs == 1 for scorer in scorers}
-        known = [f"{name}/{key}" for name, always in names.items() if always for key in SCORE_NAMES]
+        keys = (*SCORES, "fps")
+        known = [f"{name}/{key}" for name, always in names.items() if always for key in keys]
         for key in (getattr(one, "monitor", None) for one in self.callbacks):
             require(
                 not key or key.partition("/")[0] not in names or key in known,

@@ -21,6 +21,10 @@ class Number:
     def interval_text(self) -> str:
         return f"[{', '.join(map(self._format, self.interval))}]" if self.interval else ""
 
+    @property
+    def full_text(self) -> str:
+        return f"{self.text} {self.interval_text}".strip()
+
     def _format(self, value: float) -> str:
         return f"{value:{'+' if self.signed else ''}.{self.digits}f}"
 

@@ -29,7 +29,8 @@ def conclusion(effects: Effects) -> str:
     tested = {name: narrower(one) for name, one in effects.main.items() if one.on_videos.interval}
     name = max(tested, key=lambda key: (tested[key].verdict() in _VERBS, abs(tested[key].mean)))
     kind = "clear effect" if tested[name].verdict() in _VERBS else "difference"
-    size = f"The largest {kind} is {_spelt(tested[name])} in {summary.score_title}, for {name}."
+    amount = as_number(tested[name]).full_text
+    size = f"The largest {kind} is {amount} in {summary.score_title}, for {name}."
     return f"{_what(effects)} {size} {_why(effects.causes(name))}"
 
 
@@ -104,7 +105,7 @@ def _findings(differences: dict[str, Difference], margin: float) -> str:
 def _why(causes: dict[str, Difference]) -> str:
     titles = {key: MEASURES[key].title.lower() for key in causes}
     changes = [
-        f"{titles[key]} by {_spelt(one, MEASURES[key].digits)}"
+        f"{titles[key]} by {as_number(one, MEASURES[key].digits).full_text}"
         for key, one in causes.items()
         if one.verdict() in _VERBS
     ]
@@ -113,8 +114,3 @@ def _why(causes: dict[str, Difference]) -> str:
         tested = f"{', '.join(others)} or {last}" if others else last
         return f"No clear change in {tested} explains it."
     return f"It changed {', and '.join(changes)}."
-
-
-def _spelt(difference: Difference, digits: int = 3) -> str:
-    number = as_number(difference, digits)
-    return f"{number.text} {number.interval_text}"

@@ -12,7 +12,7 @@ from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.results import Evaluation
 from sotlab.report import blocks
 from sotlab.report.arms import SweepSummary
-from sotlab.report.blocks import Cell, Number
+from sotlab.report.blocks import Cell
 from sotlab.report.conclusion import advice, conclusion
 from sotlab.report.effects import Effects
 
@@ -80,7 +80,8 @@ def _print_summary(summary: SweepSummary) -> None:
     def show(header: list[str], rows: list[list[Cell]], columns: list[int]) -> None:
         table = new_table(*header)
         for row in rows:
-            table.add_row(*(_spelt(row[at]) for at in columns))
+            shown = (row[at] for at in columns)
+            table.add_row(*(one if isinstance(one, str) else one.full_text for one in shown))
         console.print(table)
 
     show(["arm", "mean", "SD", "difference", "verdict"], summary.table("").rows, [0, 1, 2, 4, 6])
@@ -90,10 +91,6 @@ def _print_summary(summary: SweepSummary) -> None:
     console.print(conclusion(effects), style="bold")
     if effects.is_tested and (sentences := advice(effects)):
         console.print(sentences)
-
-
-def _spelt(cell: Cell) -> str:
-    return f"{cell.text} {cell.interval_text}".strip() if isinstance(cell, Number) else cell
 
 
 def _print_ranking(comparison: Comparison) -> None:

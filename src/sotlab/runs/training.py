@@ -109,21 +109,16 @@ class TrainingRun:
     def _conclude(self) -> tuple[dict[str, int], Evaluation]:
         """Score the last and the best epoch where this process has not, and name these epochs."""
         history, module, benchmark = self.history, self.module, self.scoring.benchmark
-        best, last, evaluation = (
-            history.best(module.warmup_epochs),
-            len(history.epochs) - 1,
-            self.scoring.best,
-        )
+        best, last = history.best(module.warmup_epochs), len(history.epochs) - 1
         if best is None:
             raise SotlabError(
                 "Training stopped before any epoch could become best.ckpt. Let it run longer."
             )
         if last != best and "benchmark" not in history.epochs[last]:
             history.note(last, {"benchmark": benchmark.evaluate(module.network).scores_and_speed()})
-        if evaluation is None:
-            self.ranks.run_on_rank_zero(lambda: Checkpoint.read(self.run.folder / BEST)).load_into(
-                module.network
-            )
+        if (evaluation := self.scoring.best) is None:
+            stored = self.ranks.run_on_rank_zero(lambda: Checkpoint.read(self.run.folder / BEST))
+            stored.load_into(module.network)
             evaluation = benchmark.evaluate(module.network)
             history.note(best, {"benchmark": evaluation.scores_and_speed()})
         warmup = {"warmup": module.warmup_epochs - 1} if module.warmup_epochs else {}

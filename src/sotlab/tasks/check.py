@@ -25,10 +25,8 @@ def check(job: Job) -> None:
         videos = open_videos(job, findings) if is_chosen(job, "data") else None
     with findings.noting():
         chosen = open_benchmark(job, findings) if is_chosen(job, "benchmark") else None
-    tracks, targets = (
-        videos.train + videos.val if videos else [],
-        chosen.benchmark.targets if chosen else [],
-    )
+    tracks = videos.train + videos.val if videos else []
+    targets = chosen.benchmark.targets if chosen else []
     if len(findings.defects) == 1 and not tracks + targets:
         raise SotlabError(findings.defects[0])  # The root is wrong, most likely.
     job.refuse_unread()

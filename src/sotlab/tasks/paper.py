@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sotlab.config.job import Job
+from sotlab.config.overrides import within
 from sotlab.core.errors import SotlabError, if_stopped, require
 from sotlab.core.settings import checked
 from sotlab.evaluation.comparison import frames_at_hand
@@ -31,9 +32,7 @@ def paper(
     )
     if not (filmed and any(map(described.is_trained, chosen))):
         # The same command serves all contenders, whichever of them it runs this time.
-        job.usage.read |= {
-            key for group in (*FOR_ALL, *FOR_TRAINING) for key in job.given if key.startswith(group)
-        }
+        job.usage.read |= set(within(job.given, *FOR_ALL, *FOR_TRAINING))
     job.refuse_unread()
 
     scope = Scope(

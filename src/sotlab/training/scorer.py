@@ -12,11 +12,6 @@ from sotlab.data.benchmark_data import BenchmarkDataModule
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.sharing import Track, track_together
 
-SCORE_NAMES = (
-    *("success_auc", "precision_20px", "success_rate_50", "normalised_precision", "centre_error"),
-    *("ao", "sr_50", "sr_75", "fps"),
-)
-
 
 @dataclass(frozen=True)
 class Scorer:
