@@ -37,7 +37,7 @@ data:
   max_videos: null # A draw that follows the seed.
   max_val_videos: 20 # Held-out videos are tracked every epoch to choose best.ckpt.
   max_val_frames: 50
-  val_starts: 3 # Of each held-out track, forwards and again backwards.
+  val_starts: 3 # Of each held-out track, forwards and again backwards, as under multistart.
   workers: 0
   cache_mb: 0 # Of decoded frames, in each worker.
   reduced_decoding: true # Of a JPEG whose target is so large that its crops would shrink it anyway.
@@ -51,8 +51,11 @@ callbacks: {}
 logger: {}
 
 benchmark:
-  protocol: ope # Or tre, with 20 starts in time, or sre, with 12 first boxes.
+  protocol: ope # Or tre, with 20 starts in time; sre, with 12 first boxes; or VOT's multistart.
+  starts: null # Of each target under multistart. By default both ends and every 50th frame.
+  max_run_frames: null # Under multistart. By default a run goes on to the video's end.
   every_n_epochs: 1
+  also: {} # Further benchmarks, by name: benchmark.also.mine=plain benchmark.also.mine.root=DIR.
 
 report:
   enabled: true
@@ -60,8 +63,17 @@ report:
 
 sweep:
   baseline: null # The arm that the others are compared with, as loss=triplet. By default the first.
+  names: {} # Short names for tables: sweep.names.Ours='loss=triplet augment.ratio=5'.
+  measure: multistart # Beside OPE, each job gets multi-start runs for the verdicts. Or benchmark.
+  frames: null # Their budget in each job. By default 15,000, or 1.5 times OPE's if that is more.
+  pool: true # The verdicts rest on the targets of all benchmarks together.
   margin: 0.01 # Arms whose scores are shown to differ by less count as equivalent.
   reuse: [] # Folders of earlier runs or sweeps. A job takes the results of the same experiment.
+  parallel: auto # Jobs at once on this machine, unless a launcher is named. auto fills it.
+  plan_only: false # Show the jobs and their estimated time, and start none.
+  precision: null # Add seeds until all effects are detectable down to this, on this benchmark.
+  max_minutes: null # Add seeds while the sweep can still end within this time.
+  max_seeds: 12 # The limit of both.
 
 wandb:
   mode: null # offline, online or disabled. By default WANDB_MODE; else online only under an agent.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sotlab.evaluation.ablation import Difference, estimate
+from sotlab.evaluation.ablation import SEQUENTIAL_PENALTY, Difference, estimate
 from sotlab.evaluation.grid import Grid
 
 # Standard deviations of an arm's luck with a seed, with a target, and with the two together.
@@ -165,3 +165,20 @@ def test_a_further_seed_of_one_arm_changes_nothing():
     scores = np.random.default_rng(6).random((6, 4, 15))
     arms, contrasts = [dict(enumerate(arm[:3])) for arm in scores], [{1: 1, 0: -1}]
     assert estimate([dict(enumerate(scores[0])), *arms[1:]], contrasts) == estimate(arms, contrasts)
+
+
+@pytest.mark.parametrize(("arms", "precision"), [(2, 0.02), (2, 0.03), (2, 0.06), (6, 0.02)])
+def test_adding_seeds_until_a_precision_keeps_the_rate_of_false_verdicts(arms, precision):
+    rng, false, counts = np.random.default_rng(0), [], set()
+    contrasts = list(GRID.main_effects().values()) if arms == 6 else [{1: 1, 0: -1}]
+    for _ in range(600):
+        scores = 0.015 * rng.normal(size=(arms, 12, 1)) + 0.02 * rng.normal(size=(arms, 12, 5))
+        for count in range(3, 13):
+            seeds = [dict(enumerate(arm[:count])) for arm in scores]
+            found = estimate(seeds, contrasts, family=SEQUENTIAL_PENALTY * len(contrasts))
+            if max(one.on_benchmark.detectable for one in found) <= precision:
+                break
+        counts.add(count)
+        false.append(any(one.on_benchmark.verdict() != "cannot tell" for one in found))
+    assert len(counts) > 3
+    assert np.mean(false) <= 0.05

@@ -6,8 +6,10 @@ import torch
 
 from sotlab import Estimate, SotlabError, Tracker
 from sotlab.core.datasets import Benchmark
+from sotlab.core.sequence import Sequence
 from sotlab.core.tracker import BatchTracker
-from sotlab.evaluation.protocols import one_pass
+from sotlab.evaluation.anchors import with_anchors
+from sotlab.evaluation.protocols import one_pass, plan
 from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.runner import run_tracker
 from tests.support import write_sequence
@@ -75,3 +77,22 @@ def test_speed_is_frames_over_time(tmp_path):
     runs = zip(one_pass(videos), (0.001, 0.099), strict=True)
     trajectories = [Trajectory(run, run.sequence.boxes, np.array([time])) for run, time in runs]
     assert Evaluation(Benchmark("b", "b", videos), trajectories).fps == pytest.approx(20)
+
+
+@pytest.mark.parametrize("decode_ahead", [False, True])
+def test_a_targets_runs_share_decoded_frames_that_no_tracker_can_spoil(
+    tmp_path, monkeypatch, decode_ahead
+):
+    class Scribbler(Summer):
+        def advance(self, states, images):
+            estimates = super().advance(states, images)
+            images[0][:] = 99
+            return estimates
+
+    videos = [video(tmp_path / "a", [1, 2, 3]), video(tmp_path / "b", [10, 20, 30])]
+    runs = plan(with_anchors(Benchmark("", "", videos), starts=2), "multistart")
+    decoded, frame = [], Sequence.frame
+    monkeypatch.setattr(Sequence, "frame", lambda *place: decoded.append(1) or frame(*place))
+    found = run_tracker(Scribbler(), runs, seed=0, decode_ahead=decode_ahead)
+    edges = [one.boxes[:, 0].tolist() for one in found]
+    assert (edges, len(decoded)) == ([[2, 4, 7], [2, 4, 5], [2, 22, 52], [2, 22, 32]], 6)

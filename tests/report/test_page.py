@@ -11,6 +11,7 @@ from sotlab.evaluation.comparison import Arm, Entry, TrainingLog, compare
 from sotlab.evaluation.protocols import runs_of
 from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.report.blocks import Picture
+from sotlab.report.contents import Contents
 from sotlab.report.figure_files import FigureFiles
 from sotlab.report.page import write_report
 from sotlab.report.style import pens_for
@@ -67,7 +68,7 @@ def report(tmp_path, monkeypatch):
         return Picture(name, description, "")
 
     def write(*entries, max_targets=0):
-        write_report(tmp_path, compare(list(entries)), [], max_targets)
+        write_report(tmp_path, Contents(compare(list(entries))), max_targets)
         return figures
 
     monkeypatch.setattr(FigureFiles, "save", keep)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 import hydra
 from omegaconf import OmegaConf
@@ -9,11 +10,14 @@ from omegaconf import OmegaConf
 from sotlab.cli.arguments import rewritten
 from sotlab.cli.jobs import ReportedError, run_job, stored_errors
 from sotlab.cli.messages import report
-from sotlab.cli.sweeps import StartSweep
-from sotlab.config.overrides import swept_values
+from sotlab.cli.sweeps import StartSweep, adds_seeds
+from sotlab.config.job import Job
+from sotlab.config.overrides import quoted, swept_values
 from sotlab.config.sweep_usage import SWEEP_SECTIONS
 from sotlab.core.errors import if_stopped
 from sotlab.core.signals import stopping_on_sigterm
+from sotlab.launch.capacity import restoring_threads
+from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.folder import RESUMABLE_TASKS, job_name
 
 OmegaConf.register_new_resolver(
@@ -25,35 +29,59 @@ OmegaConf.register_new_resolver(
 _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
 
 
-def _run() -> bool:
+def _run(arguments: list[str]) -> bool:
     """Return whether every job succeeded. A sweep gets its summary even if some failed."""
-    StartSweep.started.clear()
-    succeeded = False
-    try:
-        _application()
-        succeeded = True
-    except ReportedError:
-        pass
-    except Exception as error:  # A launcher raises one for a job that vanished.
-        report(error)
+    moments, succeeded = [time.monotonic()], _launch(arguments)
+    while (
+        succeeded and StartSweep.started and (more := _more_seeds(StartSweep.started[0], moments))
+    ):
+        succeeded = _launch([*arguments, *more])
     for sweep in StartSweep.started:
         from sotlab.sweeps.summary import write_summary
 
         for path in stored_errors(sweep.folder):
             print(path.read_text(encoding="utf-8"), end="", file=sys.stderr)
-        sweep.take("cache_dir", *SWEEP_SECTIONS)
         with if_stopped(sweep.how_to_resume):
-            write_summary(sweep.describe())
+            write_summary(_described(sweep))
     return succeeded
+
+
+def _launch(arguments: list[str]) -> bool:
+    StartSweep.started.clear()
+    sys.argv[1:] = arguments
+    try:
+        with restoring_threads():
+            _application()
+    except Exception as error:  # A launcher raises one of its own for a job that vanished.
+        if not isinstance(error, ReportedError):
+            report(error)
+        return False
+    return True
+
+
+def _more_seeds(sweep: Job, moments: list[float]) -> list[str]:
+    """Return the arguments of the sweep's next round, if it is to have one."""
+    if not adds_seeds(sweep.config["sweep"]):
+        return []
+    from sotlab.sweeps.adding_seeds import next_seeds
+
+    moments.append(time.monotonic())
+    seeds, folder = next_seeds(_described(sweep), moments), quoted(sweep.folder)
+    more = [f"seed=choice({','.join(map(str, seeds))})", f"output_dir={folder}"]
+    return more if seeds else []
+
+
+def _described(sweep: Job) -> RunSpec:
+    sweep.take("cache_dir", *SWEEP_SECTIONS)
+    return sweep.describe()
 
 
 def main() -> None:
     # Makes Hydra raise its errors, so that they can be worded like ours.
     os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv[1:] = rewritten(sys.argv[1:])
     try:
         with stopping_on_sigterm():
-            if not _run():
+            if not _run(rewritten(sys.argv[1:])):
                 sys.exit(1)
     except KeyboardInterrupt as stop:
         resumable = [one for one in StartSweep.started if one.choices["task"] in RESUMABLE_TASKS]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Glob, RangeSweep
@@ -11,14 +12,21 @@ from sotlab.config.composing import config_loader
 from sotlab.config.options import method_groups
 from sotlab.config.overrides import admit_checkpoint_settings, quoted, within, without_demo
 
-_ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"(\+{0,2}[\w.-]+)=(.+)", re.DOTALL)
 _PATH_KEY = re.compile(
-    r"\+{0,2}(output_dir|cache_dir|results|source|video|\w+\.weights|.+\.root|(.+\.)?checkpoint"
+    r"\+{0,2}(output_dir|cache_dir|trained|results|source|video|\w+\.weights|.+\.root|(.+\.)?checkpoint"
     r"|data\.(.+\.)?(masks|annotations))"
 )
 _RECIPE_KEY = re.compile(
     r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.((others|options)\.\w+|subject))"
 )
+_TARGETS_KEY = re.compile(r"benchmark\.(also\.\w+\.)?targets")
+_ARM_KEY = re.compile(r"\+{0,2}sweep\.(baseline|names\..+)")
+# Hydra's own spelling of what adds a benchmark, a protocol to it, or a short name.
+_ADDED_KEYS = {
+    r"benchmark\.also\.[^.=]+=": "+benchmark@",
+    r"benchmark\.also\.[^.=]+\.(protocol|starts|max_run_frames)=|sweep\.names\.": "++",
+}
 _LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
 _MULTIRUN = ("-m", "--multirun")
 _SHOW = ("--cfg", "-c", "--info", "-i")
@@ -30,7 +38,9 @@ _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 def rewritten(arguments: list[str]) -> list[str]:
     for step in (
+        with_stored_runs,
         quote_values,
+        with_added_keys,
         with_default_tracker,
         defer_method_settings,
         admit_checkpoint_settings,
@@ -45,6 +55,30 @@ def quote_values(arguments: list[str]) -> list[str]:
     """Quote paths and lists. Move -m to the front, since Hydra refuses it between settings."""
     flags = [argument for argument in arguments if argument in _MULTIRUN]
     return flags + [_quote_value(one, bool(flags)) for one in arguments if one not in flags]
+
+
+def with_stored_runs(arguments: list[str]) -> list[str]:
+    """Make `trained=` of a sweep's folder, or of several folders, a multirun over their runs."""
+    at = next((at for at, one in enumerate(arguments) if one.startswith("trained=")), None)
+    if at is None or _HYDRA_SYNTAX.fullmatch(value := arguments[at].partition("=")[2]):
+        return arguments
+    from sotlab.runs.reading import trained_runs  # Other commands do not wait for its imports.
+
+    places = [Path(one).expanduser() for one in _folders(value)]
+    # A place without runs stays, so that its job can say what is wrong with it.
+    runs = [run for place in places for run in trained_runs(place) or [place]]
+    if len(runs) == 1:
+        return [*arguments[:at], f"trained={runs[0]}", *arguments[at + 1 :]]
+    swept = f"trained={','.join(map(quoted, runs))}"
+    flag = [] if set(_MULTIRUN) & set(arguments) else ["-m"]
+    return [*flag, *arguments[:at], swept, *arguments[at + 1 :]]
+
+
+def with_added_keys(arguments: list[str]) -> list[str]:
+    def prefix(argument: str) -> str:
+        return next((one for key, one in _ADDED_KEYS.items() if re.match(key, argument)), "")
+
+    return [prefix(argument) + argument for argument in arguments]
 
 
 def with_first_job(arguments: list[str]) -> list[str]:
@@ -98,9 +132,9 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         return argument
     if key == "box":  # As it is copied from a file of boxes, or from Python.
         return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
-    if key == "benchmark.targets":  # Hydra would read 1_1 as 11, and 007 as 7.
+    if _TARGETS_KEY.fullmatch(key):  # Hydra would read 1_1 as 11, and 007 as 7.
         argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
-    if key == "sweep.baseline":
+    if _ARM_KEY.fullmatch(key):
         return f"{key}={quoted(value)}"
     if (
         sweeping

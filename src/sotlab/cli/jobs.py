@@ -18,6 +18,7 @@ from sotlab.core.errors import require
 from sotlab.core.files import write_text
 from sotlab.core.run_files import LOGS
 from sotlab.core.signals import stopping_on_sigterm
+from sotlab.launch.processes import end_with_parent
 from sotlab.runs.folder import AnotherRunError, BusyError
 from sotlab.runs.spec import Launcher, PlaceInSweep
 
@@ -28,6 +29,8 @@ class ReportedError(Exception):
 
 def run_job(config: DictConfig) -> None:
     in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
+    if in_sweep and _launcher_of(HydraConfig.get()) == "joblib":
+        end_with_parent()
     succeeded = _attempt(config, in_sweep)
     if in_sweep:
         _free_memory()
@@ -53,6 +56,8 @@ def _current_job(config: DictConfig) -> Job:
             hydra.runtime.output_dir = str(absolute(config.output_dir))
         return Job.from_hydra(config, hydra)
     job = Job.from_hydra(config, hydra)
+    if job.config["sweep"]["precision"]:
+        job.take("sweep.precision")  # Any later report must know how the seeds were chosen.
     reuse = list(map(absolute, job.config["sweep"]["reuse"]))
     for folder in reuse:
         require(folder.is_dir(), f"sweep.reuse: {folder} is not a folder. Name earlier sweeps.")

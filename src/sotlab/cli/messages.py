@@ -24,7 +24,6 @@ _MISLEADING = {
     "benchmark=otb2013 (51 targets) or benchmark=tb50.",
     "benchmark/otb2015": "The 2015 edition is benchmark=otb100.",
     "benchmark/tb100": "That set is benchmark=otb100.",
-    "hydra/launcher/joblib": 'Install it: pip install ".[joblib]" in sotlab\'s checkout.',
     "hydra/launcher/submititlocal": _NO_SUBMITIT,
     "hydra/launcher/submititslurm": _NO_SUBMITIT,
 }
@@ -62,6 +61,10 @@ def explain(error: Exception) -> str | None:
         case HydraException() | OmegaConfBaseException() | YAMLError():
             text = str(error) or str(cause)
             return re.sub(r"\n\s*(object_type=|Config search path).*", "", text, flags=re.S)
+        case _ if type(error).__name__ == "TerminatedWorkerError":
+            return (
+                "A job was killed. If memory ran out, run fewer at once, as with sweep.parallel=1."
+            )
         case _ if type(error).__module__.startswith("submitit."):
             return str(error)
     return None

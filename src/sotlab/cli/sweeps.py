@@ -1,4 +1,4 @@
-"""The Hydra callback that checks a multirun, and claims its folder, before any job starts."""
+"""The Hydra callback that checks and plans a multirun and claims its folder, before any job."""
 
 import math
 from collections.abc import Iterable
@@ -12,15 +12,19 @@ from omegaconf import DictConfig, read_write
 
 from sotlab.cli.jobs import forget_errors
 from sotlab.cli.messages import report
-from sotlab.config.composing import config_loader
+from sotlab.cli.plans import SweepPlan
+from sotlab.config.composing import compose, config_loader
 from sotlab.config.general_settings import GENERAL_KEYS
 from sotlab.config.job import Job, absolute
-from sotlab.config.sweep_usage import refuse_unread_in_sweep
+from sotlab.config.sweep_usage import jobs_of, refuse_unread_in_sweep
 from sotlab.core.errors import require, suggest
+from sotlab.core.settings import Settings, override_key
+from sotlab.launch.capacity import give_threads
 from sotlab.sweeps.folder import claim_sweep_folder
 from sotlab.sweeps.values import as_typed, parse_baseline
 
 _MAX_JOBS = 10_000
+_JOBLIB = ("hydra/launcher=joblib", "hydra.launcher.batch_size=1")
 
 
 class StartSweep(Callback):
@@ -32,16 +36,21 @@ class StartSweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:
-            swept = self._start(config)
+            plan = self._start(config)
         except Exception as error:
             report(error)
             # Hydra turns a callback's ordinary exceptions into warnings, and carries on.
             raise SystemExit(1) from error
-        for_each_job = config.hydra.overrides.hydra
-        with read_write(for_each_job):
-            for_each_job.append(f"hydra.callbacks.sweep.swept=[{','.join(map(repr, swept))}]")
+        added = [f"hydra.callbacks.sweep.swept=[{','.join(map(repr, plan.swept))}]"]
+        if plan.at_once > 1:
+            added += (launcher := [*_JOBLIB, f"hydra.launcher.n_jobs={plan.at_once}"])
+            with read_write(config.hydra):
+                config.hydra.launcher = compose(launcher, []).hydra.launcher
+            give_threads(plan.threads)
+        with read_write(for_each_job := config.hydra.overrides.hydra):
+            for_each_job.extend(added)
 
-    def _start(self, config: DictConfig) -> list[str]:
+    def _start(self, config: DictConfig) -> SweepPlan:
         # Other settings may refer to a job's own values, which the sweep does not have.
         sweep = Job.from_hydra(config, config.hydra, GENERAL_KEYS)
         sweep = replace(sweep, folder=absolute(config.hydra.sweep.dir))
@@ -56,12 +65,26 @@ class StartSweep(Callback):
         fixed = [str(one.input_line) for one in overrides.values() if not one.is_sweep_override()]
         keys = [one.key_or_group for one in swept]
         _check_size(swept)
-        _check_baseline(sweep.config["sweep"]["baseline"], swept)
-        refuse_unread_in_sweep(overrides.values(), sweep.config_folders)
+        _check_settings(settings := sweep.config["sweep"], swept, _has_launcher(config))
+        refuse_unread_in_sweep(jobs := jobs_of(overrides.values()), sweep.config_folders)
+        plan = SweepPlan(sweep, jobs, keys, _has_launcher(config))
+        if settings["plan_only"]:
+            plan.show(with_jobs=True)
+            raise SystemExit(0)
         claim_sweep_folder(sweep.folder, sweep.choices["task"], keys, fixed)
         forget_errors(sweep.folder)
+        plan.show(with_jobs=False)
         self.started.append(sweep)
-        return keys
+        return plan
+
+
+def adds_seeds(settings: Settings) -> bool:
+    return bool(settings["precision"] or settings["max_minutes"])
+
+
+def _has_launcher(config: DictConfig) -> bool:
+    is_typed = any(override_key(one) == "hydra/launcher" for one in config.hydra.overrides.hydra)
+    return is_typed or config.hydra.runtime.choices["hydra/launcher"] != "basic"
 
 
 def _check_size(overrides: Iterable[Override]) -> None:
@@ -83,16 +106,34 @@ def _count_values(override: Override) -> float:
     return len(values.list) if isinstance(values, ChoiceSweep) else 1
 
 
-def _check_baseline(baseline: str | None, swept: list[Override]) -> None:
-    """Check it now, and not when the sweep has run for hours."""
+def _check_settings(settings: Settings, swept: list[Override], has_launcher: bool) -> None:
+    """Check the sweep's own settings now, and not when it has run for hours."""
+    keys, names = [one.key_or_group for one in swept], settings["names"]
+    require(
+        settings["parallel"] == "auto" or not has_launcher,
+        "sweep.parallel means nothing with a launcher, which has settings of its own. Remove it.",
+    )
+    require(
+        "seed" in keys or not adds_seeds(settings),
+        "sweep.precision and sweep.max_minutes add seeds to those that are swept. Add seed=0,1,2.",
+    )
+    if "trained" in keys:
+        return  # The stored runs have settings of their own.
+    arms = {f"names.{name}": arm for name, arm in names.items()}
+    arms["baseline"] = names.get(settings["baseline"], settings["baseline"])
+    for setting, arm in arms.items():
+        _check_arm(f"sweep.{setting}", arm, swept)
+
+
+def _check_arm(setting: str, arm: str | None, swept: list[Override]) -> None:
     values = {
         one.key_or_group: [as_typed(value) for value in one.sweep_string_iterator()]
         if one.is_discrete_sweep() and one.key_or_group not in ("checkpoint", "data.root")
         else None
         for one in swept
     }
-    for key, value in parse_baseline(baseline or "").items():
-        problem = f"sweep.baseline: the sweep has no {key}={value}."
+    for key, value in parse_baseline(arm or "").items():
+        problem = f"{setting}: the sweep has no {key}={value}."
         require(key in values, f"{problem} {suggest(key, values)}")
         known = values[key] or [value]
         require(value in known, f"{problem} {suggest(value, known, prefix=f'{key}=')}")

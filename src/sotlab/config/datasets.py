@@ -1,4 +1,4 @@
-"""Opens the training videos and the benchmark that a job names, without PyTorch."""
+"""Opens the training videos that a job names, without PyTorch."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -12,9 +12,7 @@ from sotlab.core.errors import require
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.settings import Settings, checked
 from sotlab.data.settings import DataSettings
-from sotlab.datasets.integrity import require_later_box
 from sotlab.datasets.mixture import mix
-from sotlab.evaluation.protocols import ChosenBenchmark, Protocol
 
 _LOADER_KEYS = [field.name for field in fields(DataSettings)]
 
@@ -37,25 +35,6 @@ def open_videos(job: Job, findings: Findings = STRICT) -> TrainingVideos:
     return replace(videos, train=train, val=val)
 
 
-def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:
-    reader = job.use(
-        Component("benchmark", job.config["benchmark"]).without("protocol", "every_n_epochs")
-    )
-    protocol = configure(
-        "benchmark", _protocol, {"protocol": str(job.take("benchmark.protocol")).lower()}
-    )
-    videos = (
-        open_videos(job, findings)
-        if reader.takes("videos") and "videos" not in reader.config
-        else None
-    )
-    offered = {"cache_dir": job.config["cache_dir"], "findings": findings}
-    benchmark = reader.build(**offered, **{"videos": videos} if videos else {})
-    for target in () if benchmark.withheld else benchmark.targets:
-        require_later_box(target, findings)
-    return ChosenBenchmark(benchmark, protocol)
-
-
 def read_mixture(
     sources: dict[str, Settings], cache_dir: str, findings: Findings
 ) -> TrainingVideos:
@@ -74,11 +53,6 @@ def read_mixture(
     return mix(
         {name: one.without("weight").build(**offered) for name, one in readers.items()}, weights
     )
-
-
-@checked
-def _protocol(protocol: Protocol) -> Protocol:
-    return protocol
 
 
 @checked

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sotlab.config.component import Component, configure, parameters_of
 from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Seed, Settings, checked
+
+_Difference = Annotated[float, Field(gt=0, lt=1)]
 
 
 @checked
@@ -32,7 +34,18 @@ def _report(enabled: bool, max_targets: NonNegativeInt) -> None: ...
 
 @checked
 def _sweep(
-    baseline: str | None, reuse: list[str], margin: Annotated[float, Field(gt=0, lt=1)]
+    baseline: str | None,
+    names: dict[str, str],
+    measure: Literal["multistart", "benchmark"],
+    frames: PositiveInt | None,
+    pool: bool,
+    margin: _Difference,
+    reuse: list[str],
+    parallel: Literal["auto"] | Annotated[int, Field(ge=1, le=1024, strict=True)],
+    plan_only: bool,
+    precision: _Difference | None,
+    max_minutes: PositiveFloat | None,
+    max_seeds: Annotated[int, Field(ge=3, le=1000)],
 ) -> None: ...
 
 

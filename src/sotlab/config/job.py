@@ -48,6 +48,10 @@ class Job:
     """The folder of the task that runs this job as one of its steps."""
     checkpoint: Checkpoint | None = None
     is_dry_run: bool = False
+    is_planned: bool = False
+    """Whether it stands for a job of a sweep that has not started yet."""
+    origin: Settings | None = None
+    """What `trained=` names: the experiment whose weights are evaluated."""
 
     @classmethod
     def from_hydra(cls, config: DictConfig, hydra: Any, keys: Iterable[str] | None = None) -> Self:
@@ -81,6 +85,10 @@ class Job:
     def how_to_resume(self) -> str:
         folder = self.sweep.folder if self.sweep else self.parent or self.folder
         return f"To resume, repeat the command with {shlex.quote(f'output_dir={folder}')}"
+
+    @property
+    def in_sweep(self) -> bool:
+        return self.is_planned or self.sweep is not None
 
     @property
     def checkpoint_fingerprint(self) -> dict[str, str | None]:

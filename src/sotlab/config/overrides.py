@@ -42,7 +42,7 @@ def without_demo(overrides: list[str]) -> list[str]:
 def admit_checkpoint_settings(overrides: list[str]) -> list[str]:
     """Hydra would check them against the default options. The checkpoint's check them instead."""
     keys = set(map(override_key, overrides))
-    if "checkpoint" not in keys or "checkpoint=null" in overrides:
+    if not keys & {"checkpoint", "trained"} or "checkpoint=null" in overrides:
         return overrides
     stored = tuple(f"{group}." for group in STORED_GROUPS if group not in keys)
     return [f"++{one}" if one.startswith(stored) else one for one in overrides]

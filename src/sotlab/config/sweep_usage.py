@@ -1,6 +1,7 @@
 """Refuses a setting that no job of a sweep would read, before any job starts."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -14,17 +15,22 @@ SWEEP_SECTIONS = ("sweep", "report", "wandb")
 """The sweep's summary reads these, whatever its jobs do."""
 
 
-def refuse_unread_in_sweep(overrides: Iterable[Override], folders: tuple[Path, ...]) -> None:
+def jobs_of(overrides: Iterable[Override]) -> list[tuple[str, ...]]:
+    """List each job's overrides, as Hydra's own sweeper will."""
+    return list(product(*map(_words_of, overrides)))
+
+
+def refuse_unread_in_sweep(jobs: list[tuple[str, ...]], folders: tuple[Path, ...]) -> None:
     """Dry-run the jobs until each setting has been read. As a rule, the first reads them all."""
     unread: dict[str, str] | None = None
     tried = set()
-    for words in product(*map(_words_of, overrides)):
+    for words in jobs:
         deciding = tuple(one for one in words if override_key(one) not in ("seed", *(unread or ())))
         if deciding in tried:
             continue
         tried.add(deciding)
         try:
-            job = Job.of_command(words, folders).dry_run()
+            job = replace(Job.of_command(words, folders), is_planned=True).dry_run()
         except Exception:
             return  # The job will report its own error, and may be the one that reads them.
         job.take(*SWEEP_SECTIONS)

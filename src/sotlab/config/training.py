@@ -3,8 +3,9 @@
 from functools import partial
 from typing import Any
 
+from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.component import configure
-from sotlab.config.datasets import data_settings, open_benchmark, open_videos
+from sotlab.config.datasets import data_settings, open_videos
 from sotlab.config.job import Job
 from sotlab.config.trackers import TrackerFactory, build_network
 from sotlab.core.datasets import Benchmark
@@ -106,7 +107,7 @@ def build_scorers(job: Job, data: VideoDataModule, trackers: TrackerFactory) -> 
         return trackers.track_function(trackers(network), videos)
 
     return Scorers(
-        held_out=Scorer(BenchmarkDataModule(data.held_out), make_track, data.ranks),
+        held_out=Scorer(BenchmarkDataModule(data.held_out, "multistart"), make_track, data.ranks),
         benchmark=Scorer(BenchmarkDataModule(benchmark, protocol), make_track, data.ranks, every),
     )
 

@@ -9,6 +9,7 @@ class RecordFile(StrEnum):
     RUN = "run.json"
     SWEEP = "sweep.json"
     PAPER = "paper.json"
+    EVALUATION = "evaluation.json"
 
 
 class ResultFile(StrEnum):
@@ -18,6 +19,7 @@ class ResultFile(StrEnum):
     BOXES = "boxes"
     CHECKPOINTS = "checkpoints"
     BENCHMARK = "benchmark.npz"
+    EVALUATIONS = "evaluations"
     GOT10K = "got10k"
     SUBMISSION = "submission.zip"
     PAGE = "report.html"

@@ -34,6 +34,8 @@ class Sequence:
     """The frames' width and height, where the data set states them."""
     source: str = ""
     """The name of its data set in a mixture."""
+    anchors: tuple[tuple[int, int], ...] = ()
+    """The first and last position of each multi-start run. A backward run's first is larger."""
 
     def __post_init__(self) -> None:
         if self.name.encode(errors="replace").decode() != self.name:

@@ -21,6 +21,7 @@ def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, A
             "attributes": one.attributes,
             "no_start": one.no_start,
             "frame_size": one.frame_size,
+            "anchors": one.anchors,
         }
         for one in sequences
     ]
@@ -51,6 +52,7 @@ def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
                 attributes=tuple(one["attributes"]),
                 no_start=tuple((first, last) for first, last in one["no_start"]),
                 frame_size=one["frame_size"] and tuple(one["frame_size"]),
+                anchors=tuple((first, last) for first, last in one.get("anchors", ())),
             )
         )
     return sequences, header

@@ -14,6 +14,7 @@ from sotlab.data.settings import ClipLength, DataSettings
 from sotlab.datasets.integrity import require_later_box
 from sotlab.datasets.selection import Targets, select_targets
 from sotlab.datasets.stills import PannedStill
+from sotlab.evaluation.anchors import with_anchors
 
 
 def draw_videos(tracks: list[Sequence], count: int | None, seed: int) -> list[Sequence]:
@@ -37,19 +38,20 @@ def held_out_tracks(videos: TrainingVideos, settings: DataSettings) -> list[Sequ
 
 
 def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: int) -> Benchmark:
-    """Cut each track into clips that run forwards and backwards, from evenly spaced starts.
+    """Give each track anchors for `starts` multi-start runs forwards, and as many backwards.
 
     With one run a track, a few short videos rank epochs by which of them lost a target by chance.
     """
-    clips = []
-    for track in tracks:
-        stretch = track.longest_stretch()[:max_frames]
-        require_later_box(stretch, STRICT)
-        for direction, way in (("+", stretch), ("-", stretch[::-1])):
-            for first in sorted({start * (len(way) - 1) // starts for start in range(starts)}):
-                name = f"{track.name}@{way.frame_numbers[first]}{direction}"
-                clips.append(replace(way[first:], name=name))
-    return Benchmark("val", "held-out training videos", clips, Rules.PLAIN)
+    clips = [
+        # The tracks of two data sets in a mixture may have one name.
+        replace(track.longest_stretch()[:max_frames], name=f"{track.name} ({number})")
+        for number, track in enumerate(tracks, start=1)
+    ]
+    for clip in clips:
+        require_later_box(clip, STRICT)
+    return with_anchors(
+        Benchmark("val", "held-out training videos", clips, Rules.PLAIN), 2 * starts
+    )
 
 
 @checked

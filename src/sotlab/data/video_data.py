@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.ranks import ALONE, Ranks
+from sotlab.core.sequence import Sequence
 from sotlab.core.signals import handled_by_launcher, ignore
 from sotlab.data.batching import EpochKeys
 from sotlab.data.sampler import Attempts, Sampler
@@ -57,6 +58,11 @@ class VideoDataModule(LightningDataModule):
         self.measures: dict[str, Counter[str]] = defaultdict(Counter)
         """The sum and the count of each of the sampler's measures, likewise."""
         self._excess_failures = 0.0
+
+    @property
+    def learnt_from(self) -> list[Sequence]:
+        """The tracks that train the weights or choose among them."""
+        return self.sampler.data.tracks + self.held_out.targets
 
     def train_dataloader(self) -> DataLoader[Attempts]:
         return DataLoader(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sotlab.core.boxes import has_area, touches_frame
 from sotlab.core.datasets import Benchmark
-from sotlab.core.digests import digest_if_readable, files_digest, text_digest
+from sotlab.core.digests import digest_if_readable, files_digest, stamp, text_digest
 from sotlab.core.errors import FrameError
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import read_frame
@@ -21,15 +21,23 @@ from sotlab.datasets.labels import no_frames
 Size = tuple[int, int]
 
 _FILES_AT_A_TIME = 256
+# The frame size of each set of unchanged files that this process has decoded, for a sweep's jobs.
+_verified: dict[str, Size] = {}
 
 
 def verify_trackable(sequences: list[Sequence]) -> None:
     """Decode every frame now, so that a broken one cannot end a run after hours of training."""
     for sequence in sequences:
         require_frames(sequence, STRICT)
-    sizes = decode_all(_frame_paths(sequences), STRICT)
-    for sequence in sequences:
-        require_first_box(sequence, sizes[str(sequence.path(0))], STRICT)
+    keys = {
+        one: text_digest(f"{path} {stamp(path)}" for path in _frame_paths([one]))
+        for one in sequences
+    }
+    sizes = decode_all(_frame_paths(one for one in sequences if keys[one] not in _verified), STRICT)
+    for sequence, key in keys.items():
+        if key not in _verified:
+            _verified[key] = sizes[os.path.join(sequence.folder, sequence.files[0])]
+        require_first_box(sequence, _verified[key], STRICT)
 
 
 def require_frames(sequence: Sequence, findings: Findings) -> None:

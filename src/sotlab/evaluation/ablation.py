@@ -13,6 +13,9 @@ from sotlab.evaluation.statistics import FEWEST_TARGETS, LEVEL, Interval
 POWER = 0.8
 # With two, the seeds' spread is so uncertain that false verdicts reach twice their stated rate.
 FEWEST_SEEDS = 3
+# Stopping at a narrow interval favours spreads that are small by chance, which can double the rate
+# of false verdicts. So such a sweep's error rate is divided by this.
+SEQUENTIAL_PENALTY = 3
 
 BySeed = Mapping[int, Floats]
 """An arm's score on each target, for each of its seeds."""

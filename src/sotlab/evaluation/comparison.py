@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import counted
 from sotlab.core.sequence import Sequence
-from sotlab.evaluation.protocols import Protocol
+from sotlab.evaluation.protocols import Protocol, protocol_title
 from sotlab.evaluation.results import Evaluation
 
 
@@ -32,6 +32,8 @@ class Arm:
     """The settings that vary among the arms and apply to this one."""
     seeds: Mapping[int, Evaluation]
     trained: bool
+    is_sequential: bool = False
+    """Whether seeds were added until the intervals were narrow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +63,10 @@ class Comparison:
     entries: list[Entry]
     left_out: dict[str, list[str]]
     """For each tracker, its targets that some other tracker lacks."""
-    margin: float = 0
-    """The difference in the headline score below which arms count as equivalent."""
 
     @property
     def title(self) -> str:
-        return f"{self.benchmark.label}, {self.protocol.upper()}"
+        return f"{self.benchmark.label}, {protocol_title(self.protocol)}"
 
     @property
     def headline(self) -> str:
@@ -79,18 +79,37 @@ class Comparison:
 
 
 def compare(entries: list[Entry]) -> list[Comparison]:
-    """Group the entries into comparisons, each of one protocol and with targets in common."""
+    """Group the entries into comparisons, each of one protocol and with targets in common.
+
+    A tracker that was scored on two overlapping benchmarks is in two comparisons.
+    """
     groups: list[tuple[Benchmark, list[Entry]]] = []
     for entry in entries:
-        own, protocol = entry.evaluation.benchmark, entry.evaluation.protocol
-        for index, (shared, members) in enumerate(groups):
-            if members[0].evaluation.protocol == protocol and (both := common_part(shared, own)):
-                groups[index] = (both, [*members, entry])
-                break
+        own = entry.evaluation
+        fits = [
+            (members[0].evaluation.scope != own.scope, at, both)
+            for at, (shared, members) in enumerate(groups)
+            if all(one.name != entry.name for one in members)
+            if can_meet(members[0].evaluation, own)
+            if (both := common_part(shared, own.benchmark))
+        ]
+        if fits:
+            _, at, both = min(fits)
+            groups[at] = (both, [*groups[at][1], entry])
         else:
-            groups.append((own, [entry]))
-    groups.sort(key=lambda group: ("ope", "tre", "sre").index(group[1][0].evaluation.protocol))
+            groups.append((own.benchmark, [entry]))
+    groups.sort(key=lambda group: get_args(Protocol).index(group[1][0].evaluation.protocol))
     return [_comparison(*group) for group in groups]
+
+
+def can_meet(first: Evaluation, second: Evaluation) -> bool:
+    """Tell whether two evaluations have targets in common, and the same runs of them."""
+    if first.scope == second.scope:
+        return True
+    both = first.protocol == second.protocol and common_part(first.benchmark, second.benchmark)
+    if not both or first.protocol != "multistart":
+        return bool(both)
+    return all(first.spans[one.name] == second.spans[one.name] for one in both.targets)
 
 
 def common_part(first: Benchmark, second: Benchmark) -> Benchmark | None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats
-from sotlab.core.datasets import Benchmark
+from sotlab.core.sequence import Sequence
 from sotlab.evaluation.failures import LOST_OVERLAP, find_failures
 from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.scores import as_scored
@@ -24,12 +24,12 @@ class Explanation(NamedTuple):
     """The number of failures in 1,000 frames."""
 
 
-def explain(evaluations: list[Evaluation], benchmark: Benchmark) -> list[Explanation]:
+def explain(evaluations: list[Evaluation], targets: list[Sequence]) -> list[Explanation]:
     """Measure boxes on the frames that all evaluations hold, so that a loss cannot flatter."""
-    by_target = []
-    for target in benchmark.targets:
+    by_target, rules = [], evaluations[0].benchmark.rules
+    for target in targets:
         runs = [evaluation.runs[target.name] for evaluation in evaluations]
-        overlaps = [[one.measures(benchmark.rules).overlap for one in own] for own in runs]
+        overlaps = [[one.measures(rules).overlap for one in own] for own in runs]
         held = [np.min(alike, axis=0) >= LOST_OVERLAP for alike in zip(*overlaps, strict=True)]
         for frames in held:
             frames[0] = False  # The first box is given.

@@ -1,10 +1,11 @@
-"""The OTB toolkit's protocols OPE, TRE and SRE, each of which is only a list of runs."""
+"""OTB's protocols OPE, TRE and SRE, and VOT's multi-start. Each is only a list of runs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats, box_around, centres, shifted
 from sotlab.core.datasets import Benchmark, Rules
@@ -12,7 +13,7 @@ from sotlab.core.errors import require
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.scores import valid_truth
 
-Protocol = Literal["ope", "tre", "sre"]
+Protocol = Literal["ope", "tre", "sre", "multistart"]
 
 TRE_RUNS = 20
 SRE_RUNS = 12
@@ -31,15 +32,19 @@ class ChosenBenchmark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One pass of a tracker, from its start to the sequence's end."""
+    """One pass of a tracker over a target, without any reset."""
 
     sequence: Sequence
-    """The sequence, from the run's first frame."""
+    """The run's frames, in the order in which they are tracked."""
     first_box: Floats
     number: int = 0
     """The index among the runs of its target."""
     of: int = 1
     """The number of runs that its target has."""
+
+
+def protocol_title(protocol: str) -> str:
+    return "multi-start" if protocol == "multistart" else protocol.upper()
 
 
 def plan(benchmark: Benchmark, protocol: Protocol) -> list[Run]:
@@ -65,15 +70,29 @@ def runs_of(target: Sequence, protocol: Protocol, rules: Rules) -> list[Run]:
             starts = enumerate(temporal_starts(target, rules))
             return [Run(target[at:], target.boxes[at], number, TRE_RUNS) for number, at in starts]
         case "sre":
-            boxes = enumerate(spatial_starts(target.boxes[0], _frame_size(target)))
+            boxes = enumerate(
+                spatial_starts(target.boxes[0], frame_size_of(target) or (np.inf, np.inf))
+            )
             return [Run(target, box, number, SRE_RUNS) for number, box in boxes]
+        case "multistart":
+            clips = [
+                target[first : last + 1] if first < last else target[last : first + 1][::-1]
+                for first, last in target.anchors
+            ]
+            return [Run(one, one.boxes[0], number, len(clips)) for number, one in enumerate(clips)]
+
+
+def fit_to_start(target: Sequence, rules: Rules) -> NDArray[np.bool_]:
+    """Mark the frames that have a true box, outside the stretches that the benchmark excludes."""
+    fit = valid_truth(target.boxes, rules)
+    for first, last in target.no_start:
+        fit &= (target.frame_numbers < first) | (target.frame_numbers > last)
+    return fit
 
 
 def temporal_starts(target: Sequence, rules: Rules) -> list[int]:
     """Return TRE's 20 start positions, spread evenly over the frames fit to start from."""
-    fit = valid_truth(target.boxes, rules)
-    for first, last in target.no_start:
-        fit &= (target.frame_numbers < first) | (target.frame_numbers > last)
+    fit = fit_to_start(target, rules)
     fit[1 - _SHORTEST_TRE_RUN :] = False
     candidates = np.flatnonzero(fit)
     require(
@@ -108,9 +127,9 @@ def _round(values: Floats) -> Floats:
     return np.asarray(np.sign(values) * np.floor(np.abs(values) + 0.5))
 
 
-def _frame_size(target: Sequence) -> tuple[float, float]:
-    """Return the frame's size. Without frames it is infinite, as scoring needs no first box."""
+def frame_size_of(target: Sequence) -> tuple[int, int] | None:
+    """Return the width and height of the first frame. Boxes can also be scored without frames."""
     if not target.has_frames:
-        return np.inf, np.inf
+        return None
     height, width, _ = target.frame(0).shape
     return width, height

@@ -9,7 +9,10 @@ import numpy as np
 
 from sotlab.core.boxes import Floats
 from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.digests import text_digest
 from sotlab.core.tracker import Response, Search
+from sotlab.evaluation import vot
+from sotlab.evaluation.anchors import has_whole_runs
 from sotlab.evaluation.protocols import Protocol, Run
 from sotlab.evaluation.scores import (
     Curves,
@@ -19,6 +22,9 @@ from sotlab.evaluation.scores import (
     score_runs,
 )
 from sotlab.evaluation.statistics import PerTarget
+
+Weighted = dict[str, tuple[float | Floats, float | Floats]]
+"""A target's scores, each with its weight."""
 
 _KEY_FRAMES = 6
 
@@ -72,6 +78,21 @@ class Evaluation:
             for name, runs in self.runs.items()
         }
 
+    @cached_property
+    def spans(self) -> dict[str, set[tuple[int, int]]]:
+        """The first and the last frame of each target's runs."""
+        numbers = {
+            name: [one.run.sequence.frame_numbers for one in own] for name, own in self.runs.items()
+        }
+        return {name: {(int(one[0]), int(one[-1])) for one in own} for name, own in numbers.items()}
+
+    @cached_property
+    def scope(self) -> str:
+        """A digest of the targets and the runs. Evaluations with the same one can be pooled."""
+        targets, rules = self.benchmark.targets, self.benchmark.rules
+        each = (f"{one.name} {one.anchors} {one.boxes.tobytes().hex()}" for one in targets)
+        return text_digest([self.protocol, rules, *each])
+
     @property
     def attributes(self) -> dict[str, list[str]]:
         """The names of the targets that have each tag."""
@@ -99,20 +120,41 @@ class Evaluation:
     def per_target(self, targets: list[str] | None = None) -> dict[str, PerTarget]:
         """Return each score by target, for these targets or for all."""
         rows = [self._weighted_scores[name] for name in targets or self.by_target]
-        return {key: PerTarget(*np.array([row[key] for row in rows]).T) for key in rows[0]}
+        return {
+            key: PerTarget(*np.array([row[key] for row in rows]).swapaxes(0, 1)) for key in rows[0]
+        }
 
     @cached_property
-    def _weighted_scores(self) -> dict[str, dict[str, tuple[float, float]]]:
-        table = {
+    def _weighted_scores(self) -> dict[str, Weighted]:
+        table: dict[str, Weighted] = {
             name: {key: (score, 1.0) for key, score in curves.scores().items()}
             for name, curves in self.by_target.items()
         }
+        if self.protocol == "multistart":
+            longest = max(len(one.boxes) for one in self.trajectories)
+            is_whole = all(map(has_whole_runs, self.benchmark.targets))
+            with_eao = is_whole and longest > vot.EAO_LENGTHS[0]
+            return {
+                target.name: table[target.name]
+                | _vot_scores(self.runs[target.name], len(target), with_eao)
+                for target in self.benchmark.targets
+            }
         if self.benchmark.rules is Rules.GOT10K:
             return {name: _got10k_scores(self.runs[name]) | row for name, row in table.items()}
         return table
 
 
-def _got10k_scores(runs: list[Trajectory]) -> dict[str, tuple[float, float]]:
+def _vot_scores(trajectories: list[Trajectory], frames: int, with_eao: bool) -> Weighted:
+    """Return VOT's measures. EAO would be meaningless for runs that are short, or cut short."""
+    runs = [vot.vot_run(one.boxes, one.run.sequence) for one in trajectories]
+    return {
+        **({"eao": vot.expected_overlaps(runs)} if with_eao else {}),
+        "accuracy": vot.accuracy(runs),
+        "robustness": (vot.robustness(runs), frames),
+    }
+
+
+def _got10k_scores(runs: list[Trajectory]) -> Weighted:
     """Return AO and SR, each with its frames as weight, since GOT-10k pools all frames."""
     pairs = ((one.boxes, one.run.sequence) for one in runs)
     each = [got10k_overlaps(boxes, target.boxes, target.frame_size) for boxes, target in pairs]

@@ -41,9 +41,10 @@ def run_tracker(
     # A long run that started late would end alone, with the device nearly idle.
     waiting = iter(sorted(runs, key=lambda run: -len(run.sequence)) if side_by_side > 1 else runs)
     active: list[_ActiveRun] = []
+    keep = side_by_side == 1 and any(run.of > 1 for run in runs)
     with (
         progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar,
-        decoding(min(side_by_side, _MAX_DECODERS) if decode_ahead else 0) as frames_of,
+        decoding(min(side_by_side, _MAX_DECODERS) if decode_ahead else 0, keep) as frames_of,
     ):
         while True:
             starting = islice(waiting, side_by_side - len(active))

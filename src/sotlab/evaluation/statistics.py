@@ -1,5 +1,6 @@
 """Confidence intervals: how far a score would move on another sample of targets."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,14 @@ Interval = tuple[float, float]
 
 
 class PerTarget(NamedTuple):
-    """One score of each target."""
+    """One score of each target. For a score that is a curve's mean, each target has a curve."""
 
     values: Floats
     weights: Floats
-    """The targets' weights, which are equal unless the score pools frames."""
+    """The targets' weights, which are equal unless the score pools frames or runs."""
 
     def mean(self) -> float:
-        total = self.weights.sum()
-        return float(self.values @ self.weights / total) if total else 0.0
+        return float(self._means(np.ones((1, len(self.values))))[0])
 
     def minus(self, other: "PerTarget") -> "PerTarget":
         """Return the differences paired by target, which removes each target's difficulty."""
@@ -32,13 +32,25 @@ class PerTarget(NamedTuple):
 
     def interval(self) -> Interval | None:
         """Return a seeded bootstrap interval over targets, or None for too few targets."""
-        values, weights = self.values[self.weights > 0], self.weights[self.weights > 0]
-        count = len(values)
-        if count < FEWEST_TARGETS:
+        used = self.weights.reshape(len(self.weights), -1).any(axis=1)
+        if (count := int(used.sum())) < FEWEST_TARGETS:
             return None
-        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        means = (values * weights)[resamples].sum(axis=1) / weights[resamples].sum(axis=1)
+        means = PerTarget(self.values[used], self.weights[used])._means(_resamples(count))
         # Plain percentiles are too narrow for few targets. These are Hesterberg's expanded ones.
         tail = ndtr(stdtrit(count - 1, (1 - LEVEL) / 2) * np.sqrt(count / (count - 1)))
         low, high = np.quantile(means, [tail, 1 - tail])
         return float(low), float(high)
+
+    def _means(self, counts: Floats) -> Floats:
+        """Return the score of each row of `counts`, which says how often each target is taken."""
+        totals, weights = counts @ (self.values * self.weights), counts @ self.weights
+        means = np.divide(totals, weights, out=np.zeros_like(totals), where=weights > 0)
+        return np.asarray(means.reshape(len(counts), -1).mean(axis=1))
+
+
+@lru_cache(maxsize=4)
+def _resamples(count: int) -> Floats:
+    """Draw `count` of as many targets, again and again, and count how often each was drawn."""
+    drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    places = drawn + count * np.arange(RESAMPLES)[:, None]
+    return np.bincount(places.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64)

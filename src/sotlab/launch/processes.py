@@ -12,6 +12,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import NamedTuple, cast
 
@@ -100,7 +101,7 @@ def _stop(children: list[_Child]) -> None:
 def _live(
     work: Callable[[int], None], rank: int, parent: Connection, not_ours: list[signal.Signals]
 ) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     signal.signal(signal.SIGINT, interrupt := InterruptOnce())
     signal.signal(signal.SIGTERM, interrupt)
     ignore(not_ours)
@@ -115,7 +116,14 @@ def _live(
         os._exit(1)  # An orderly exit may wait for peers that are waiting for this rank.
 
 
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+@cache
+def end_with_parent() -> None:
+    """Make a worker process end when its parent does, even if that is killed."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
         os._exit(1)
+
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=watch, args=[parent.pid], daemon=True).start()

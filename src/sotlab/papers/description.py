@@ -5,8 +5,8 @@ from dataclasses import field
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
+from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.component import Component, configure
-from sotlab.config.datasets import open_benchmark
 from sotlab.config.job import Job
 from sotlab.config.overrides import within
 from sotlab.core.datasets import Benchmark

@@ -9,6 +9,7 @@ from sotlab.evaluation.grid import is_number
 from sotlab.report.arms import SweepSummary
 from sotlab.report.effects import ON_BENCHMARK, ON_VIDEOS, Effects
 from sotlab.report.style import GREY, Pen, line_style, short
+from sotlab.report.vocabulary import in_a_sentence
 
 _SIZE = (6, 3.5)
 
@@ -91,7 +92,7 @@ def plot_effects(effects: Effects) -> Figure:
     rows = effects.main | effects.shape
     figure = Figure((7.5, min(max(_SIZE[1], 0.4 * len(rows)), 60)), layout="constrained")
     axes = figure.add_subplot()
-    margin = effects.summary.comparison.margin
+    margin = effects.summary.margin
     axes.axvspan(-margin, margin, color=GREY, alpha=0.2, lw=0, label="Equivalent")
     axes.axvline(0, c=GREY, lw=1)
     for at, (label, width) in enumerate(((ON_BENCHMARK, 4), (ON_VIDEOS, 1))):
@@ -106,6 +107,9 @@ def plot_effects(effects: Effects) -> Figure:
         [one.on_videos.mean for one in rows.values()], range(len(rows)), "o", c="black", mfc="white"
     )
     axes.set_yticks(range(len(rows)), [short(name, 60) for name in rows])
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"Effect on {effects.summary.score_title}")
+    axes.set(
+        ylim=(len(rows) - 0.5, -0.5),
+        xlabel=f"Effect on {in_a_sentence(effects.summary.score_title)}",
+    )
     figure.legend(loc="outside upper center", ncols=3)
     return figure

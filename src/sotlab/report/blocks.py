@@ -1,6 +1,8 @@
 """What a page is made of. All text is plain, and is escaped where it is written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Self
 
 from sotlab.evaluation.statistics import Interval
 
@@ -39,6 +41,12 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[Cell]]
+
+    @classmethod
+    def of_columns(cls, name: str, caption: str, columns: Mapping[str, list[Cell]]) -> Self:
+        return cls(
+            name, caption, list(columns), list(map(list, zip(*columns.values(), strict=True)))
+        )
 
     @property
     def numeric(self) -> list[bool]:

@@ -11,6 +11,7 @@ from sotlab.evaluation.grid import INTERACTION
 from sotlab.evaluation.statistics import FEWEST_TARGETS
 from sotlab.report.arms import as_number
 from sotlab.report.effects import MEASURES, ON_BENCHMARK, ON_VIDEOS, Effects, narrower
+from sotlab.report.vocabulary import in_a_sentence
 
 _VERBS = {"better": "helped", "worse": "hurt"}
 
@@ -19,7 +20,7 @@ def conclusion(effects: Effects) -> str:
     summary = effects.summary
     baseline = next(iter(summary.arms))
     if not summary.differences:
-        means = summary.means(baseline)
+        means = summary.official.means(baseline)
         return f"{baseline}: {np.mean(means):.3f}, the mean of {counted(len(means), 'seed')}."
     if not effects.is_tested:
         return (
@@ -30,13 +31,17 @@ def conclusion(effects: Effects) -> str:
     name = max(tested, key=lambda key: (tested[key].verdict() in _VERBS, abs(tested[key].mean)))
     kind = "clear effect" if tested[name].verdict() in _VERBS else "difference"
     amount = as_number(tested[name]).full_text
-    size = f"The largest {kind} is {amount} in {summary.score_title}, for {name}."
-    return f"{_what(effects)} {size} {_why(effects.causes(name))}"
+    amount += f" in {in_a_sentence(summary.score_title)}"
+    if summary.ope:
+        title = in_a_sentence(summary.ope.score_title)
+        amount += f" ({as_number(effects.under_ope[name]).text} in {title} under OPE)"
+    size = f"The largest {kind} is {amount}, for {name}."
+    return f"{_what(effects)} {size} {_why(effects.causes[name])}"
 
 
 def advice(effects: Effects) -> str:
     """Say where the noise comes from, and what would bring the undecided effects to the margin."""
-    margin = effects.summary.comparison.margin
+    margin = effects.summary.margin
     undecided = [
         one
         for one in effects.main.values()
@@ -49,7 +54,7 @@ def advice(effects: Effects) -> str:
     def needed(count: int, difference: Difference, share: float = 1) -> int:
         return math.ceil(count * max(share * (difference.least_detectable / margin) ** 2, 1))
 
-    count = len(effects.summary.comparison.benchmark.targets)
+    count = len(effects.summary.pool.targets)
     targets = needed(count, effect.on_videos, effect.target_share)
     ways = [f"{targets:,} targets {ON_VIDEOS.lower()}"]
     if effect.on_benchmark.interval:
@@ -64,7 +69,7 @@ def advice(effects: Effects) -> str:
 
 
 def _what(effects: Effects) -> str:
-    margin, main = effects.summary.comparison.margin, effects.main
+    margin, main = effects.summary.margin, effects.main
     inferences = {
         ON_BENCHMARK: {name: one.on_benchmark for name, one in main.items()},
         ON_VIDEOS: {name: one.on_videos for name, one in main.items()},
@@ -81,6 +86,13 @@ def _what(effects: Effects) -> str:
     ]
     if interactions:
         clauses.append(f"but these averages hide an interaction of {listing(interactions, 2)}")
+    if opposed := [
+        name
+        for name, one in effects.under_ope.items()
+        if name in main and one.verdict() in _VERBS
+        if narrower(main[name]).verdict(margin) not in (one.verdict(), "cannot tell")
+    ]:
+        clauses.append(f"but OPE disagrees about {listing(opposed, 3)}")
     sentence = "; ".join(clauses)
     return f"{sentence[0].upper()}{sentence[1:]}."
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from sotlab.core.boxes import Floats
 from sotlab.evaluation.ablation import Contrast, Difference, Effect
-from sotlab.evaluation.explanation import explain
 from sotlab.evaluation.grid import Grid
 from sotlab.evaluation.statistics import FEWEST_TARGETS
 from sotlab.report.arms import SweepSummary, as_number
 from sotlab.report.blocks import Cell, Number, Table
+from sotlab.report.vocabulary import in_a_sentence
 
 ON_BENCHMARK, ON_VIDEOS = "On this benchmark", "On videos like these"
 
@@ -59,19 +59,34 @@ class Effects:
     @cached_property
     def shape(self) -> dict[str, Effect]:
         """The grid's trends and interactions, which are a family of their own."""
-        contrasts = self.grid.trends() | self.grid.interactions() if self.is_grid else {}
-        return self.summary.estimate(contrasts)
+        return self.summary.estimate(self._shape_contrasts)
 
     @property
     def is_tested(self) -> bool:
         return any(effect.on_videos.interval for effect in self.main.values())
 
-    def causes(self, name: str) -> dict[str, Difference]:
-        """Return an effect's difference in each of the measures that enough targets have."""
-        contrast, arms = self.contrasts[name], list(self.summary.arms.values())
+    @cached_property
+    def under_ope(self) -> dict[str, Difference]:
+        """Each effect on the OPE score, if the verdicts rest on another measure."""
+        if not (ope := self.summary.ope):
+            return {}
+        found = ope.estimate(self.contrasts) | ope.estimate(self._shape_contrasts)
+        return {name: narrower(one) for name, one in found.items()}
+
+    @cached_property
+    def causes(self) -> dict[str, dict[str, Difference]]:
+        """Each main effect's difference in the measures that enough targets have."""
+        return {name: self._causes_of(name) for name in self.main}
+
+    @cached_property
+    def _shape_contrasts(self) -> dict[str, Contrast]:
+        return self.grid.trends() | self.grid.interactions() if self.is_grid else {}
+
+    def _causes_of(self, name: str) -> dict[str, Difference]:
+        contrast, arms = self.contrasts[name], list(self.summary.arms.items())
         # Only the effect's own runs decide which frames count as held.
-        runs = {(at, seed): one for at in contrast for seed, one in arms[at].seeds.items()}
-        explained = explain(list(runs.values()), self.summary.comparison.benchmark)
+        runs = [(at, seed) for at in contrast for seed in arms[at][1].seeds]
+        explained = self.summary.pool.explain([(arms[at][0], seed) for at, seed in runs])
         causes = {}
         for key in MEASURES:
             known = ~np.isnan(getattr(explained[0], key))
@@ -86,8 +101,9 @@ class Effects:
     def main_table(self, prefix: str) -> Table:
         averaged = ", each averaged over the other settings" if self.is_grid else ""
         caption = (
-            f"Effects on {self.summary.score_title}{averaged}. {ON_BENCHMARK}, only the seeds "
-            f"vary. {ON_VIDEOS}, the targets vary too. A column's intervals hold together at 95%."
+            f"Effects on {in_a_sentence(self.summary.score_title)}{averaged}. {ON_BENCHMARK}, only "
+            f"the seeds vary. {ON_VIDEOS}, the targets vary too. A column's intervals hold "
+            "together at 95%."
         )
         return self._table(f"{prefix}-effects", caption, self.main)
 
@@ -116,7 +132,17 @@ class Effects:
         rows = [
             [key, *cells(one.on_benchmark), *cells(one.on_videos)] for key, one in effects.items()
         ]
-        return Table(name, caption, header, rows)
+        return self._with_ope(Table(name, caption, header, rows))
+
+    def _with_ope(self, table: Table) -> Table:
+        if not (ope := self.summary.ope):
+            return table
+        return Table(
+            table.name,
+            f"{table.caption} The effect under OPE is explanation.",
+            [*table.header, f"{ope.score_title} under OPE"],
+            [[*row, as_number(self.under_ope[str(row[0])])] for row in table.rows],
+        )
 
     def _causes_table(self, name: str) -> Table:
         rows: list[list[Cell]] = [
@@ -127,7 +153,7 @@ class Effects:
                     for key, one in MEASURES.items()
                 ),
             ]
-            for effect, found in zip(self.main, map(self.causes, self.main), strict=True)
+            for effect, found in self.causes.items()
         ]
         caption = (
             "Explanation, and no verdict. Overlap and size are measured on the frames that all of "
@@ -135,7 +161,8 @@ class Effects:
             "the earlier half of a run to the later. The 95% intervals are on this benchmark, or "
             "without three seeds on videos like these. They hold together within a column."
         )
-        return Table(name, caption, ["Effect", *(one.title for one in MEASURES.values())], rows)
+        header = ["Effect", *(one.title for one in MEASURES.values())]
+        return self._with_ope(Table(name, caption, header, rows))
 
 
 def narrower(effect: Effect) -> Difference:

@@ -11,15 +11,19 @@ from sotlab.core.files import write_text
 from sotlab.core.frames import read_frame
 from sotlab.core.run_files import FIGURES, TABLES, ResultFile
 from sotlab.evaluation.comparison import Comparison, Entry
+from sotlab.evaluation.protocols import Protocol, protocol_title
 from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
 from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
+from sotlab.report.contents import Contents
 from sotlab.report.failure_tables import failure_section, outcomes_by_target
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.frame_sections import FrameSections
 from sotlab.report.plots import plot_training
 from sotlab.report.score_sections import ScoreSections
+from sotlab.report.score_tables import benchmarks_table
 from sotlab.report.search_figures import stage_table
 from sotlab.report.style import DISTINCT_COLOURS, Pen, house_style, pens_for
+from sotlab.report.summary_section import summary_section
 from sotlab.report.table_files import write_table
 from sotlab.report.tiles import draw_picture
 
@@ -37,19 +41,23 @@ _METHOD = (
 )
 
 
-def write_report(
-    folder: Path, comparisons: list[Comparison], notes: list[str], max_targets: int
-) -> Path:
-    entries = [entry for comparison in comparisons for entry in comparison.entries]
-    figures = FigureFiles(folder / FIGURES)
+def write_report(folder: Path, contents: Contents, max_targets: int) -> Path:
+    benchmarks, figures = contents.benchmarks, FigureFiles(folder / FIGURES)
+    entries = [entry for comparison in benchmarks for entry in comparison.entries]
     pens = pens_for(entry.name for entry in entries)
+    prefixes = _prefixes([one.summary.official.pool.protocol for one in contents.effects])
     with house_style():
         sections = [
-            *_comparison_sections(comparisons, pens, figures, max_targets),
+            *(
+                summary_section(effects, prefix, pens, figures)
+                for effects, prefix in zip(contents.effects, prefixes, strict=True)
+            ),
+            *([Section("Benchmarks", [benchmarks_table(benchmarks)])] if benchmarks[1:] else []),
+            *_comparison_sections(contents, pens, figures, max_targets),
             *_training_sections(entries, pens, figures),
             Section("Sources and method", [sources_table(entries), *map(Text, _METHOD)]),
         ]
-    return write_page(folder, _title(comparisons), notes, sections)
+    return write_page(folder, _title(benchmarks), list(contents.notes), sections)
 
 
 def write_page(folder: Path, title: str, notes: list[str], sections: list[Section]) -> Path:
@@ -77,20 +85,27 @@ def _title(comparisons: list[Comparison]) -> str:
     return f"{trackers} on {benchmarks.pop()}" if len(benchmarks) == 1 else trackers
 
 
+def _prefixes(protocols: list[Protocol]) -> list[str]:
+    """Begin file names with their protocol, and with their place if several have it."""
+    return [one + str(at) * (protocols.count(one) > 1) for at, one in enumerate(protocols, start=1)]
+
+
 def _comparison_sections(
-    comparisons: list[Comparison], pens: Mapping[str, Pen], figures: FigureFiles, max_targets: int
+    contents: Contents, pens: Mapping[str, Pen], figures: FigureFiles, max_targets: int
 ) -> Iterator[Section]:
-    protocols = [comparison.protocol for comparison in comparisons]
-    for index, comparison in enumerate(comparisons):
-        protocol = comparison.protocol
-        prefix = protocol + (str(index + 1) if protocols.count(protocol) > 1 else "")
-        blocks = ScoreSections(comparison, prefix, pens, figures).blocks()
+    protocols = [comparison.protocol for comparison in contents.comparisons]
+    for comparison, prefix in zip(contents.comparisons, _prefixes(protocols), strict=True):
+        scores = ScoreSections(comparison, prefix, pens, figures)
+        if contents.accompanies_ope(comparison):
+            yield Section(comparison.title, scores.overall())
+            continue
+        blocks = scores.blocks(ranks=not contents.is_summarised(comparison))
         outcomes = outcomes_by_target(comparison)
         blocks.append(failure_section(comparison, outcomes, prefix))
         if stages := stage_table(f"{prefix}-stages", comparison):
             blocks.append(Section("Stages", [stages]))
         # TRE's and SRE's first runs would only repeat what OPE shows.
-        if protocol == protocols[0]:
+        if comparison.protocol == protocols[0]:
             frames = FrameSections(comparison, prefix, pens, figures, max_targets)
             blocks.append(frames.section(outcomes))
         yield Section(comparison.title, blocks)
@@ -102,9 +117,9 @@ def _training_sections(
     logs = {entry.name: entry.training for entry in entries if entry.training}
     blocks: list[Block] = [
         Text(
-            "The scores on this page are those of best.ckpt, the epoch that tracked held-out "
-            "training videos best. The benchmark played no part in that choice. Of several "
-            "seeds, the first is shown."
+            "The scores on this page are those of best.ckpt: the last epoch, unless an earlier one "
+            "clearly tracked held-out training videos better. The benchmark played no part in "
+            "that choice. Of several seeds, the first is shown."
         )
     ]
     if len(logs) > DISTINCT_COLOURS:
@@ -128,9 +143,14 @@ def _training_sections(
 def sources_table(entries: list[Entry]) -> Table:
     keys = list(dict.fromkeys(key for entry in entries for key in entry.facts))
     rows: list[list[Cell]] = [
-        [one.name, one.evaluation.protocol.upper(), *(one.facts.get(key, "") for key in keys)]
+        [
+            one.name,
+            protocol_title(one.evaluation.protocol),
+            *(one.facts.get(key, "") for key in keys),
+        ]
         for one in entries
     ]
+    rows = list(map(list, dict.fromkeys(map(tuple, rows))))  # A run may have several benchmarks.
     return Table("sources", "Where each result came from.", ["Tracker", "Protocol", *keys], rows)
 
 

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.comparison import Comparison
-from sotlab.report.arm_plots import plot_effects, plot_summary
-from sotlab.report.arms import SweepSummary
+from sotlab.evaluation.protocols import protocol_title
 from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
 from sotlab.report.captions import has_runs
-from sotlab.report.conclusion import advice, conclusion
-from sotlab.report.effects import Effects
 from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
 from sotlab.report.score_tables import (
@@ -22,7 +19,7 @@ from sotlab.report.score_tables import (
     target_tables,
 )
 from sotlab.report.style import Pen
-from sotlab.report.vocabulary import PROTOCOLS, SCORES, attribute_title
+from sotlab.report.vocabulary import PROTOCOLS, SCORES, attribute_title, in_a_sentence
 
 _OPEN_TABLE_ROWS = 30
 
@@ -35,41 +32,22 @@ class ScoreSections:
     pens: Mapping[str, Pen]
     figures: FigureFiles
 
-    def blocks(self) -> list[Block]:
-        comparison = self.comparison
+    def blocks(self, ranks: bool) -> list[Block]:
+        """Between arms, `ranks` would pass the luck of a seed off as a lead over the targets."""
         plots = [self._plot(kind) for kind in (SUCCESS, PRECISION, NORMALISED_PRECISION)]
-        summary = SweepSummary(comparison)
-        # Between arms, a lead over targets alone would pass the luck of a seed off as a gain.
-        ranks = not summary.is_worth_giving
-        has_others = len(summary.arms) < len(comparison.entries)
-        confidence = confidence_table(comparison, self.prefix)
+        confidence = confidence_table(self.comparison, self.prefix)
         return [
-            *([Text(verdict(comparison), prominent=True)] if ranks else self._summary(summary)),
-            Text(self._scope()),
-            overall_table(comparison, self.prefix, with_gaps=has_others),
+            *([Text(verdict(self.comparison), prominent=True)] if ranks else []),
+            *self.overall(),
             Gallery(plots, columns=3),
             *self._attributes(),
             self._targets(),
             *([Section("Confidence", [confidence])] if confidence else []),
         ]
 
-    def _summary(self, summary: SweepSummary) -> list[Block]:
-        plots = [
-            self.figures.save(figure, file_name(self.prefix, "arms", subject), f"Arms: {subject}")
-            for subject, figure in plot_summary(summary, self.pens)
-        ]
-        effects = Effects(summary)
-        blocks: list[Block] = [Text(conclusion(effects), prominent=True)]
-        if effects.is_tested:
-            name = file_name(self.prefix, "arms", "effects")
-            blocks += [*effects.tables(self.prefix), *map(Text, filter(None, [advice(effects)]))]
-            blocks.append(Gallery([self.figures.save(plot_effects(effects), name, "Effects")]))
-        return [
-            *blocks,
-            summary.table(self.prefix),
-            Gallery(plots, columns=2),
-            Text("The tables below pool each arm's seeds. Any intervals cover the targets only."),
-        ]
+    def overall(self) -> list[Block]:
+        has_others = not all(entry.arm for entry in self.comparison.entries)
+        return [Text(self._scope()), overall_table(self.comparison, self.prefix, has_others)]
 
     def _scope(self) -> str:
         targets = self.comparison.benchmark.targets
@@ -115,7 +93,7 @@ class ScoreSections:
         title = f"{kind.title}: {comparison.title}"
         if targets:
             count = counted(len(targets), "target")
-            title = f"{attribute_title(tag)}, {count}, {comparison.protocol.upper()}"
+            title = f"{attribute_title(tag)}, {count}, {protocol_title(comparison.protocol)}"
         figure = plot_curves(kind, title, comparison.entries, self.pens, targets)
         return self.figures.save(figure, file_name(self.prefix, kind.field, tag), title)
 
@@ -125,7 +103,7 @@ def verdict(comparison: Comparison) -> str:
     key = comparison.headline
     score = estimate(leader.evaluation.per_target()[key], key)
     interval = " (95% interval {:.3f} to {:.3f})".format(*score.interval) if score.interval else ""
-    title = SCORES[key].title.replace("Success", "success")
+    title = in_a_sentence(SCORES[key].title)
     sentences = [
         f"{leader.name} {'leads with' if others else 'has'} {title} {score.text}{interval}."
     ]

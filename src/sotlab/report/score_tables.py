@@ -8,9 +8,9 @@ from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.report.blocks import Cell, Number, Table
-from sotlab.report.captions import coverage, interval_note
+from sotlab.report.captions import coverage, has_seeds, interval_note
 from sotlab.report.figure_files import file_name
-from sotlab.report.vocabulary import SCORES, attribute_title
+from sotlab.report.vocabulary import SCORES, attribute_title, usual_scores
 
 
 def estimate(scores: PerTarget, key: str) -> Number:
@@ -34,8 +34,28 @@ def overall_table(comparison: Comparison, prefix: str, with_gaps: bool) -> Table
     if any(entry.fps for entry in entries):
         columns["fps"] = [Number(entry.fps, digits=1) for entry in entries]
     caption = f"{coverage(comparison)} {interval_note(chain(*scores.values()))}"
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return Table(f"{prefix}-scores", caption, list(columns), rows)
+    return Table.of_columns(f"{prefix}-scores", caption, columns)
+
+
+def benchmarks_table(comparisons: list[Comparison]) -> Table:
+    """Return the table of trackers by benchmarks, each with the scores that papers give for it."""
+    names = list(dict.fromkeys(entry.name for one in comparisons for entry in one.entries))
+    header, columns = ["Tracker"], []
+    for one in comparisons:
+        scores, rules = one.entries[0].evaluation.scores(), one.benchmark.rules
+        title = one.benchmark.label if one.protocol == "ope" else one.title
+        for key in filter(scores.__contains__, usual_scores(rules, one.protocol)):
+            values = [entry.evaluation.scores()[key] for entry in one.entries]
+            numbers = _with_best(list(map(Number, values)), key)
+            found = {entry.name: number for entry, number in zip(one.entries, numbers, strict=True)}
+            header.append(f"{title}: {SCORES[key].title}")
+            columns.append([found.get(name, Number(None)) for name in names])
+    rows: list[list[Cell]] = [list(row) for row in zip(names, *columns, strict=True)]
+    caption = (
+        "Each benchmark is scored by its own rules, under OPE unless another protocol is named."
+    )
+    pooled = " Seeds are pooled." if any(map(has_seeds, comparisons)) else ""
+    return Table("benchmarks", caption + pooled, header, rows)
 
 
 def confidence_table(comparison: Comparison, prefix: str) -> Table | None:
@@ -92,7 +112,12 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
 
 def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Number]:
     """Return one score of each tracker, with the best of several marked."""
-    numbers = [estimate(entry.evaluation.per_target(targets)[key], key) for entry in entries]
+    return _with_best(
+        [estimate(one.evaluation.per_target(targets)[key], key) for one in entries], key
+    )
+
+
+def _with_best(numbers: list[Number], key: str) -> list[Number]:
     choose = max if SCORES[key].higher_is_better else min
     best = choose(numbers, key=lambda number: number.value or 0).text
     return [replace(one, best=len(numbers) > 1 and one.text == best) for one in numbers]

@@ -9,12 +9,16 @@ from rich.table import Table
 from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
 from sotlab.evaluation.comparison import Comparison
+from sotlab.evaluation.protocols import protocol_title
 from sotlab.evaluation.results import Evaluation
 from sotlab.report import blocks
-from sotlab.report.arms import SweepSummary
+from sotlab.report.arms import as_number
 from sotlab.report.blocks import Cell
 from sotlab.report.conclusion import advice, conclusion
-from sotlab.report.effects import Effects
+from sotlab.report.contents import Contents
+from sotlab.report.effects import Effects, narrower
+from sotlab.report.score_tables import benchmarks_table
+from sotlab.report.vocabulary import in_a_sentence
 
 SCORE_HEADERS = {
     "success_auc": "success AUC",
@@ -23,6 +27,8 @@ SCORE_HEADERS = {
 }
 _ROLES = {"warmup": "end of warm-up"}
 _GOT10K_HEADERS = {"ao": "AO", "sr_50": "SR 0.5", "sr_75": "SR 0.75"}
+_VOT_HEADERS = {"accuracy": "accuracy", "robustness": "robustness"}
+_BEFORE_AUC = {"eao": "EAO", **_VOT_HEADERS, **_GOT10K_HEADERS}
 
 
 def print_evaluation(evaluation: Evaluation, folder: Path) -> None:
@@ -49,13 +55,17 @@ def print_epochs(epochs: list[dict[str, dict[str, float]]], milestones: dict[str
     console.print(table)
 
 
-def print_comparison(comparison: Comparison) -> None:
-    console.print(comparison.title, style="bold")
-    summary = SweepSummary(comparison)
-    if not summary.is_worth_giving or len(summary.arms) < len(comparison.entries):
-        _print_ranking(comparison)
-    if summary.is_worth_giving:
-        _print_summary(summary)
+def print_contents(contents: Contents) -> None:
+    for comparison in (benchmarks := contents.benchmarks):
+        if not (contents.is_summarised(comparison) and all(one.arm for one in comparison.entries)):
+            console.print(comparison.title, style="bold")
+            _print_ranking(comparison)
+    if len(benchmarks) > 1:
+        print_table(benchmarks_table(benchmarks))
+    for effects in contents.effects:
+        _print_summary(effects)
+    for note in contents.notes:
+        console.print(note)
 
 
 def print_table(table: blocks.Table) -> None:
@@ -76,18 +86,32 @@ def print_table(table: blocks.Table) -> None:
     console.print(table.caption)
 
 
-def _print_summary(summary: SweepSummary) -> None:
-    def show(header: list[str], rows: list[list[Cell]], columns: list[int]) -> None:
-        table = new_table(*header)
-        for row in rows:
-            shown = (row[at] for at in columns)
-            table.add_row(*(one if isinstance(one, str) else one.full_text for one in shown))
+def _print_summary(effects: Effects) -> None:
+    def show(columns: dict[str, list[Cell]]) -> None:
+        table = new_table(*columns)
+        for row in zip(*columns.values(), strict=True):
+            table.add_row(*(one if isinstance(one, str) else one.full_text for one in row))
         console.print(table)
 
-    show(["arm", "mean", "SD", "difference", "verdict"], summary.table("").rows, [0, 1, 2, 4, 6])
-    if (effects := Effects(summary)).is_tested:
-        header = ["effect", "on this benchmark", "verdict", "on videos like these"]
-        show(header, effects.main_table("").rows, [0, 1, 3, 6])
+    summary, arms = effects.summary, effects.summary.columns()
+    console.print(summary.official.pool.title, style="bold")
+    shown = [
+        "Arm",
+        summary.official.score_title,
+        "SD",
+        summary.score_title if summary.ope else "Difference",
+    ]
+    show({title: arms[title] for title in shown})
+    if effects.is_tested:
+        main = effects.main.values()
+        show(
+            {
+                f"Effect on {in_a_sentence(summary.score_title)}": list(effects.main),
+                "Size": [as_number(narrower(one)) for one in main],
+                "On this\nbenchmark": [one.on_benchmark.verdict(summary.margin) for one in main],
+                "On videos\nlike these": [one.on_videos.verdict(summary.margin) for one in main],
+            }
+        )
     console.print(conclusion(effects), style="bold")
     if effects.is_tested and (sentences := advice(effects)):
         console.print(sentences)
@@ -107,12 +131,12 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
     scores = evaluation.scores()
     interval = _interval(evaluation, "success_auc")
     parts = [
-        *(f"{title} {scores[key]:.3f}" for key, title in _GOT10K_HEADERS.items() if key in scores),
+        *(f"{title} {scores[key]:.3f}" for key, title in _BEFORE_AUC.items() if key in scores),
         f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
         f"precision {scores['precision_20px']:.3f}",
         *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
     ]
-    title = f"{evaluation.benchmark.label}, {evaluation.protocol.upper()}"
+    title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
     console.print(f"{title}: {', '.join(parts)}", style="bold")
     console.print(f"Output: {folder}")
 
@@ -130,6 +154,8 @@ def cells(scores: dict[str, float], headers: dict[str, str] = SCORE_HEADERS) -> 
 
 
 def _headers(evaluation: Evaluation) -> dict[str, str]:
+    if evaluation.protocol == "multistart":
+        return {"success_auc": SCORE_HEADERS["success_auc"], **_VOT_HEADERS}
     return _GOT10K_HEADERS if "ao" in evaluation.scores() else SCORE_HEADERS
 
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from sotlab.core.datasets import Rules
+from sotlab.evaluation.protocols import Protocol
+
 
 class ScoreName(NamedTuple):
     title: str
@@ -10,6 +13,9 @@ class ScoreName(NamedTuple):
 
 
 SCORES = {
+    "eao": ScoreName("EAO"),
+    "accuracy": ScoreName("Accuracy"),
+    "robustness": ScoreName("Robustness"),
     "ao": ScoreName("AO"),
     "sr_50": ScoreName("SR at 0.5"),
     "sr_75": ScoreName("SR at 0.75"),
@@ -38,7 +44,23 @@ PROTOCOLS = {
     "ope": "One run a target, from its first frame and its true box.",
     "tre": "Twenty runs a target, from starts spread over its length. Their frames are pooled.",
     "sre": "Twelve runs a target, from shifted and scaled first boxes. Their frames are pooled.",
+    "multistart": "Runs go forwards or backwards from anchors along each target. Their frames are "
+    "pooled. Accuracy, robustness and EAO are VOT's.",
 }
+
+
+def usual_scores(rules: Rules, protocol: Protocol) -> tuple[str, ...]:
+    """Return the scores that papers give for a benchmark."""
+    if protocol == "multistart":
+        return "eao", "accuracy", "robustness"
+    if rules is Rules.GOT10K:
+        return "ao", "sr_50", "sr_75"
+    normalised = ("normalised_precision",) if rules is Rules.LASOT else ()
+    return "success_auc", *normalised, "precision_20px"
+
+
+def in_a_sentence(title: str) -> str:
+    return title[0].lower() + title[1:] if title[1].islower() else title
 
 
 def attribute_title(tag: str) -> str:

@@ -18,8 +18,8 @@ PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
 # These say where things are, who hears of them, and how fast they go. Data and weights count by
 # their fingerprints, and an experiment or a method by the settings that it makes.
 _INCIDENTAL = re.compile(
-    r"(output_dir|cache_dir|checkpoint|experiment|method|wandb|report|sweep|hydra|(trainer\.)?logger"
-    r"|.*\.(root|_target_)|data\.(.*\.)?(masks|annotations)|benchmark\.targets|data\.(workers|cache_mb)"
+    r"(output_dir|cache_dir|checkpoint|trained|experiment|method|wandb|report|sweep|hydra|(trainer\.)?logger"
+    r"|.*\.(root|_target_)|data\.(.*\.)?(masks|annotations)|benchmark\.(targets|also)|data\.(workers|cache_mb)"
     r"|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
 )
 _FINGERPRINTED = {

@@ -2,7 +2,8 @@
 
 import csv
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,15 @@ import yaml
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError
-from sotlab.core.run_files import GENERATED_SAMPLES, LOGS, WANDB, RecordFile, ResultFile, WorkFile
+from sotlab.core.run_files import (
+    BEST,
+    GENERATED_SAMPLES,
+    LOGS,
+    WANDB,
+    RecordFile,
+    ResultFile,
+    WorkFile,
+)
 from sotlab.core.settings import Settings, override_key
 from sotlab.datasets.folders import find_marked, visible
 from sotlab.datasets.integrity import fingerprint
@@ -22,8 +31,9 @@ from sotlab.evaluation.metrics_file import read_metrics
 from sotlab.evaluation.protocols import Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import read_benchmark, read_trajectory
-from sotlab.runs.identity import anywhere, flat_settings, is_incidental, recorded_identity
-from sotlab.runs.record import read_record
+from sotlab.runs.experiment import Experiment
+from sotlab.runs.identity import is_incidental
+from sotlab.runs.record import read_evaluation_record, read_record
 from sotlab.runs.version_0_1 import reopen_benchmark
 
 # outputs/<date>/<time>/<job of a sweep>
@@ -35,6 +45,8 @@ _NOT_JOBS = (ResultFile.REPORT, WANDB, LOGS)
 class StoredRun:
     folder: Path
     entry: Entry
+    further: tuple[Entry, ...] = ()
+    """Its finished evaluations on other benchmarks, or under other protocols."""
     experiment: Settings | None = None
     """The same for runs that differ only in their seed. None for outside results."""
     seed: int = 0
@@ -44,6 +56,10 @@ class StoredRun:
     number: int = 0
     """In its sweep."""
 
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.entry, *self.further
+
 
 def is_run(folder: Path) -> bool:
     return (folder / RecordFile.RUN).is_file()
@@ -51,6 +67,10 @@ def is_run(folder: Path) -> bool:
 
 def is_finished(folder: Path) -> bool:
     return is_run(folder) and (folder / ResultFile.METRICS).is_file()
+
+
+def is_trained(folder: Path) -> bool:
+    return is_finished(folder) and (folder / BEST).is_file()
 
 
 def find_runs(folder: Path) -> list[Path]:
@@ -71,34 +91,39 @@ def find_runs(folder: Path) -> list[Path]:
     return sorted(runs)
 
 
+def trained_runs(place: Path) -> list[Path]:
+    """List the finished trainings at or under a place, in the order of their sweeps' jobs."""
+    runs = filter(is_trained, find_runs(place)) if place.is_dir() else ()
+    return sorted(runs, key=lambda run: (run.parent, read_record(run).get("job_number", 0)))
+
+
 def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> StoredRun:
     """Read a run. `named` supplies the ground truth of a run from 0.1, which did not store it."""
     metrics, record = read_metrics(folder), read_record(folder)
-    try:
-        config = yaml.safe_load((folder / WorkFile.CONFIG).read_bytes())
-        settings = _settings_in_force(config, record)
+    with _unless_damaged(folder):
+        own = Experiment.of(record, _config(folder))
         if (folder / ResultFile.BENCHMARK).exists():
             benchmark = _with_own_frames(read_benchmark(folder), record)
         else:
-            benchmark = reopen_benchmark(folder, metrics, settings, cache_dir, named)
-        runs = _runs_in(folder, benchmark, metrics["protocol"])
-        trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
-        entry = Entry(
-            name=name_in(metrics),
-            evaluation=Evaluation(benchmark, trajectories, metrics["protocol"]),
-            fps=metrics["fps"],
-            facts=_facts(folder, record, settings),
-            training=_training_log(folder, metrics, benchmark),
-        )
-        experiment = None if settings["task"] == "score" else _experiment(record, settings)
-        asked = tuple(map(override_key, record["overrides"]))
+            benchmark = reopen_benchmark(folder, metrics, own.settings, cache_dir, named)
+        facts = _facts(folder, record, own.settings)
+        entry = _entry(folder, benchmark, facts)
+        entry = replace(entry, training=_training_log(folder, metrics, benchmark))
+        others = sorted(folder.glob(f"{ResultFile.EVALUATIONS}/*/{ResultFile.METRICS}"))
+        further = tuple(_further_entry(file.parent, facts) for file in others)
+        identity, settings, asked, number = own.after(record.get("origin"))
+        experiment = None if settings["task"] == "score" else identity
         return StoredRun(
-            folder, entry, experiment, record["seed"], settings, asked, record.get("job_number", 0)
+            folder, entry, further, experiment, record["seed"], settings, asked, number
         )
-    except (KeyError, TypeError, ValueError, yaml.YAMLError) as error:
-        raise SotlabError(
-            f"The files in {folder} are damaged or incomplete ({error!r}). Restore them."
-        ) from error
+
+
+def origin_of(folder: Path) -> Settings:
+    """Describe a training run for the record of an evaluation of its weights."""
+    record, metrics = read_record(folder), read_metrics(folder)
+    with _unless_damaged(folder):
+        experiment = Experiment.of(record, _config(folder))
+        return {"seed": record["seed"], "name": name_in(metrics), **experiment._asdict()}
 
 
 def open_results(folder: Path, benchmark: Benchmark, protocol: Protocol) -> StoredRun:
@@ -112,11 +137,32 @@ def name_in(metrics: Mapping[str, Any]) -> str:
     return str(metrics.get("name", metrics["tracker"]))
 
 
-def _settings_in_force(config: Settings, record: dict[str, Any]) -> Settings:
-    """In 0.4, config.yaml also had settings that the run never read. Its identity lacks them."""
-    settings = flat_settings(config, record["choices"])
-    identity = record.get("identity", settings)
-    return {key: one for key, one in settings.items() if key in identity or is_incidental(key)}
+@contextmanager
+def _unless_damaged(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, IndexError, yaml.YAMLError) as error:
+        raise SotlabError(
+            f"The files in {folder} are damaged or incomplete ({error!r}). Restore them."
+        ) from error
+
+
+def _config(folder: Path) -> Settings:
+    config: Settings = yaml.safe_load((folder / WorkFile.CONFIG).read_bytes())
+    return config
+
+
+def _entry(folder: Path, benchmark: Benchmark, facts: dict[str, str]) -> Entry:
+    metrics = read_metrics(folder)
+    runs = _runs_in(folder, benchmark, metrics["protocol"])
+    trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
+    evaluation = Evaluation(benchmark, trajectories, metrics["protocol"])
+    return Entry(name_in(metrics), evaluation, metrics["fps"], facts)
+
+
+def _further_entry(folder: Path, facts: dict[str, str]) -> Entry:
+    benchmark = _with_own_frames(read_benchmark(folder), read_evaluation_record(folder))
+    return _entry(folder, benchmark, facts)
 
 
 def _with_own_frames(benchmark: Benchmark, record: dict[str, Any]) -> Benchmark:
@@ -140,18 +186,6 @@ def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run
             planned = repeated(planned[0], len(run_files(repetitions)))
         runs += planned
     return runs
-
-
-def _experiment(record: dict[str, Any], settings: Settings) -> Settings:
-    """Runs from 0.1 recorded no identity, but their settings and fingerprints."""
-    identity = record.get("identity") or recorded_identity(settings, record["fingerprints"])
-    identity = anywhere(identity, record.get("swept", ()))
-    # A draw of some videos follows the seed.
-    drawn = (
-        ("the training videos", "the training frames") if settings.get("data.max_videos") else ()
-    )
-    seeded = ("seed", *drawn)
-    return {key: value for key, value in identity.items() if key not in seeded}
 
 
 def _facts(folder: Path, record: dict[str, Any], settings: Settings) -> dict[str, str]:

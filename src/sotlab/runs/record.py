@@ -75,5 +75,9 @@ def read_record(folder: Path) -> dict[str, Any]:
     return read_json(folder / RecordFile.RUN, FORMAT_VERSION)
 
 
+def read_evaluation_record(folder: Path) -> dict[str, Any]:
+    return read_json(folder / RecordFile.EVALUATION, FORMAT_VERSION)
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")

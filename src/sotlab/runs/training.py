@@ -1,24 +1,23 @@
 """A training run in its folder: what it saves, how it resumes, and what it comes to."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from lightning.pytorch import Callback
 from lightning.pytorch.callbacks import LearningRateMonitor, WeightAveraging
 from lightning.pytorch.callbacks import ProgressBar as AnyProgressBar
+from torch import nn
 
 from sotlab.core.errors import SotlabError
 from sotlab.core.progress import console
+from sotlab.core.ranks import Ranks
 from sotlab.core.run_files import BEST, LAST
 from sotlab.data.video_data import VideoDataModule
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import write_trajectory
 from sotlab.report.terminal import print_epochs, print_result
 from sotlab.runs.checkpoints import Checkpoint
-from sotlab.runs.record import recording
+from sotlab.runs.log import RunLog
 from sotlab.runs.results import store_scores
-from sotlab.runs.spec import RunSpec
 from sotlab.training.callbacks.batches import CountSamples, DrawBatch
 from sotlab.training.callbacks.progress_bar import ProgressBar
 from sotlab.training.callbacks.saving import SaveCallbackStates, SaveLast
@@ -33,32 +32,26 @@ class TrainingRun:
     """One rank's part in a training run. The first rank must hold the folder's lock."""
 
     def __init__(
-        self, run: RunSpec, module: TrackingModule, data: VideoDataModule, scorers: Scorers
+        self, log: RunLog, module: TrackingModule, data: VideoDataModule, scorers: Scorers
     ) -> None:
-        self.run, self.module, self.data, self.ranks = run, module, data, data.ranks
-        path = run.folder / LAST
+        self.run, self.module, self.data, self.ranks = log.run, module, data, data.ranks
+        path = self.run.folder / LAST
         self.last = self.ranks.run_on_rank_zero(
             lambda: Checkpoint.read(path) if path.exists() else None
         )
-        self.history = History(run.folder, self.ranks, self.last.epochs if self.last else 0)
-        self.logger, self.counts = run.make_logger(), CountSamples(data)
+        self.history = History(self.run.folder, self.ranks, self.last.epochs if self.last else 0)
+        self.logger, self.counts = log.logger, CountSamples(data)
         self.scoring = ScoreEpochs(scorers, self.history, self.logger)
+        if self.ranks.is_first:
+            self.logger.rewind(self.last.steps if self.last else 0, self.history.scored())
+            if not self.last:
+                data.sampler.log(self.logger)
 
-    @contextmanager
-    def logging(self) -> Iterator[None]:
-        """Open the record and the log. When the block has trained, store and print the results."""
-        run, last = self.run, self.last
-        with ExitStack() as opened:
-            if self.ranks.is_first:
-                run_id = opened.enter_context(recording(run))
-                opened.enter_context(self.logger.open(run.logged_config, run_id=run_id))
-                self.logger.rewind(last.steps if last else 0, self.history.scored())
-                if not last:
-                    self.data.sampler.log(self.logger)
-            yield
-            milestones, best = self._conclude()
-            if self.ranks.is_first:
-                self._store(milestones, best)
+    def finish(self) -> None:
+        """Store and print the results."""
+        milestones, best = self._conclude()
+        if self.ranks.is_first:
+            self._store(milestones, best)
         print_epochs(self.history.epochs, milestones)
         if self.counts.redrawn:
             console.print(
@@ -69,7 +62,7 @@ class TrainingRun:
         console.print(
             f"best.ckpt is epoch {milestones['best']}, chosen on held-out training videos."
         )
-        print_result(best, run.folder)
+        print_result(best, self.run.folder)
 
     def callbacks(self, users: list[Callback]) -> list[Callback]:
         """Order the callbacks: averaging precedes saving, and the user's others follow scoring."""
@@ -117,9 +110,7 @@ class TrainingRun:
         if last != best and "benchmark" not in history.epochs[last]:
             history.note(last, {"benchmark": benchmark.evaluate(module.network).scores_and_speed()})
         if (evaluation := self.scoring.best) is None:
-            stored = self.ranks.run_on_rank_zero(lambda: Checkpoint.read(self.run.folder / BEST))
-            stored.load_into(module.network)
-            evaluation = benchmark.evaluate(module.network)
+            evaluation = benchmark.evaluate(with_best_weights(module, self.run.folder, self.ranks))
             history.note(best, {"benchmark": evaluation.scores_and_speed()})
         warmup = {"warmup": module.warmup_epochs - 1} if module.warmup_epochs else {}
         return {**warmup, "best": best, "last": last}, evaluation
@@ -137,3 +128,8 @@ class TrainingRun:
         for trajectory in best.trajectories:
             write_trajectory(self.run.folder, trajectory, best.benchmark.rules)
         store_scores(self.run, best, self.run.choices["tracker"], epochs=epochs)
+
+
+def with_best_weights(module: TrackingModule, folder: Path, ranks: Ranks) -> nn.Module:
+    ranks.run_on_rank_zero(lambda: Checkpoint.read(folder / BEST)).load_into(module.network)
+    return module.network

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
+from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.checkpoints import stored_parts, with_checkpoint
-from sotlab.config.datasets import open_benchmark, open_videos
+from sotlab.config.datasets import open_videos
 from sotlab.config.job import Job
 from sotlab.config.overrides import quoted, within, without
 from sotlab.config.trackers import build_network

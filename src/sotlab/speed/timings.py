@@ -52,9 +52,16 @@ def stepping(job: Job, steps: int) -> list[float]:
     return _train(job, steps, with_loader=False)
 
 
-def training(job: Job, steps: int) -> list[float]:
+def training(job: Job, steps: int, prepared: bool = True) -> list[float]:
     """Return the mean, since a loader that falls behind delays only some steps."""
-    return [float(np.mean(_train(job, steps, with_loader=True)))]
+    return [float(np.mean(_train(job, steps, with_loader=True, prepared=prepared)))]
+
+
+def start_and_frame(job: Job, runs: list[Run]) -> tuple[float, float]:
+    """Return the seconds that it takes to start a run, and to decode and track a later frame."""
+    trajectories, seconds = _track(job, runs)
+    starting = sum(float(np.asarray(one.seconds)[0]) for one in trajectories)
+    return starting / len(runs), (seconds - starting) / sum(len(run.sequence) for run in runs)
 
 
 def _track(
@@ -72,24 +79,28 @@ def _track(
     return list(track(runs)), time.perf_counter() - began
 
 
-def _prepare_training(job: Job) -> tuple[TrackingModule, VideoDataModule, TrainerFactory]:
+def _prepare_training(
+    job: Job, prepared: bool = True
+) -> tuple[TrackingModule, VideoDataModule, TrainerFactory]:
     job, hardware = with_checkpoint(job), one_device(job)
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
     data = build_data(job, module, hardware)
-    data.sampler.prepare()
+    if prepared:
+        data.sampler.prepare()
     precision = trackers.runtime.precision(module.network, hardware.device)
     return module, data, TrainerFactory(job, hardware, precision)
 
 
-def _train(job: Job, steps: int, with_loader: bool) -> list[float]:
-    (module, data, make_trainer), clock = _prepare_training(job), _Clock()
+def _train(job: Job, steps: int, with_loader: bool, prepared: bool = True) -> list[float]:
+    (module, data, make_trainer), clock = _prepare_training(job, prepared), _Clock()
     if make_trainer.hardware.device.type == "cpu":
         data.workers = 0  # They would load ahead during the warm-up, on the network's cores.
     # Each worker has loaded two batches ahead, which say nothing about its pace.
     skipped = WARM_UP + 2 * data.workers
     data.pairs_per_epoch = (skipped + steps) * data.batch_size
     trainer = make_trainer([clock], [])
+    trainer.fit_loop.max_epochs = 1
     if with_loader:
         fit(trainer, module, datamodule=data)
     else:

@@ -1,18 +1,20 @@
-"""Gathers runs that differ only in their seed into arms, named by what sets them apart."""
+"""Gathers runs that differ only in their seed into arms."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from sotlab.core.errors import listing, require
-from sotlab.evaluation.comparison import Arm, Entry
-from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.comparison import Arm, Entry, can_meet
 from sotlab.runs.reading import StoredRun
+from sotlab.sweeps.names import distinct_tails, named
 from sotlab.sweeps.values import as_typed, parse_baseline
 
-_NOT_AXES = ("seed", "task", "name", "output_dir", "cache_dir")
+_NOT_AXES = ("seed", "task", "name", "trained", "output_dir", "cache_dir")
 _NOT_AXIS_GROUPS = ("benchmark", "wandb", "report", "sweep", "hydra")
 _VIDEOS = (
     "the training videos",
@@ -28,38 +30,47 @@ _FOLLOW = {
 }
 
 
-def gather(runs: list[StoredRun], baseline: str | None, notes: list[str]) -> list[Entry]:
-    """Return an entry for each arm or outside result: the baseline, then the rest in order."""
+def gather(
+    runs: list[StoredRun], baseline: str | None, short_names: Mapping[str, str], notes: list[str]
+) -> list[Entry]:
+    """Return each arm's or outside result's entries: the baseline's, then the rest in order."""
     groups = _group(runs)
     arms = [group[0] for group in groups if group[0].experiment]
     axes = _axes(arms)
     if unnamed := _unnamed_differences(arms, list(axes)):
         notes.append(f"Beyond what their names say, the arms differ in {listing(unnamed)}.")
-    entries = _named([_pooled(group, axes) for group in groups], [group[0] for group in groups])
+    trackers = [_pooled(group, axes) for group in groups]
+    entries = named(trackers, [group[0].folder for group in groups], short_names)
     return _baseline_first(entries, baseline) if baseline else entries
 
 
 def _group(runs: list[StoredRun]) -> list[list[StoredRun]]:
     groups: list[list[StoredRun]] = []
     for run in runs:
-        experiment = run.experiment
-        alike = [group for group in groups if experiment and experiment == group[0].experiment]
-        if any(_repeats(run, one) for group in alike for one in group):
-            continue
-        # The same seed with another result, as on other hardware, is not one more seed.
-        fitting = (group for group in alike if all(one.seed != run.seed for one in group))
-        if group := next(fitting, None):
+        alike = (one for one in groups if run.experiment and run.experiment == one[0].experiment)
+        if group := next((one for one in alike if all(_agree(run, other) for other in one)), None):
             group.append(run)
         else:
             groups.append([run])
     return groups
 
 
-def _repeats(run: StoredRun, other: StoredRun) -> bool:
-    mine, theirs = (one.entry.evaluation.trajectories for one in (run, other))
-    return run.seed == other.seed and all(
+def _agree(run: StoredRun, other: StoredRun) -> bool:
+    """Tell whether two runs of one experiment can be in one arm.
+
+    The same seed with another result, as on other hardware, is not one more seed. Nor can runs be
+    pooled that were scored on partly the same targets.
+    """
+    mine, theirs = (
+        {one.evaluation.scope: one.evaluation for one in each.entries} for each in (run, other)
+    )
+    apart = product(mine.keys() - theirs.keys(), theirs.keys() - mine.keys())
+    if any(can_meet(mine[first], theirs[second]) for first, second in apart):
+        return False
+    return run.seed != other.seed or all(
         np.array_equal(first.boxes, second.boxes, equal_nan=True)
-        for first, second in zip(mine, theirs, strict=True)
+        for scope in mine.keys() & theirs.keys()
+        for first, second in zip(mine[scope].trajectories, theirs[scope].trajectories, strict=True)
     )
 
 
@@ -70,7 +81,7 @@ def _axes(arms: list[StoredRun]) -> dict[str, dict[str, str]]:
         having = [arm for arm in arms if key in arm.settings]
         values = list(dict.fromkeys(as_typed(arm.settings[key]) for arm in having))
         if len(values) > 1 and key not in _NOT_AXES and key.split(".")[0] not in _NOT_AXIS_GROUPS:
-            axes[key] = dict(zip(values, _distinct_tails(list(map(Path, values))), strict=True))
+            axes[key] = dict(zip(values, distinct_tails(list(map(Path, values))), strict=True))
     return axes
 
 
@@ -87,61 +98,49 @@ def _unnamed_differences(arms: list[StoredRun], axes: list[str]) -> list[str]:
     for key in dict.fromkeys(key for one in experiments for key in one):
         first, *others = (one[key] for one in experiments if key in one)
         group = key.removeprefix("the code of the ").split(".")[0]
-        expected = {key, group} & named or key == "name" or "benchmark" in key
+        expected = {key, group} & named or key == "name"
         if not expected and any(other != first for other in others):
             unnamed.append(key)
     return unnamed
 
 
-def _pooled(group: list[StoredRun], axes: dict[str, dict[str, str]]) -> Entry:
+def _pooled(group: list[StoredRun], axes: dict[str, dict[str, str]]) -> list[Entry]:
+    """Return an entry for each benchmark and protocol, with the seeds that it has."""
     first = group[0]
     if not first.experiment:
-        return first.entry
-    seeds = {run.seed: run.entry.evaluation for run in group}
-    trajectories = [one for evaluation in seeds.values() for one in evaluation.trajectories]
+        return list(first.entries)
+    scopes: dict[str, dict[int, Entry]] = defaultdict(dict)
+    for run in group:
+        for entry in run.entries:
+            scopes[entry.evaluation.scope].setdefault(run.seed, entry)
     settings = {
         key: axes[key][as_typed(first.settings[key])] for key in axes if key in first.settings
     }
-    facts = {
-        key: listing(dict.fromkeys(run.entry.facts.get(key, "") for run in group), separator="; ")
-        for key in first.entry.facts
-    }
-    speeds = [run.entry.fps for run in group if run.entry.fps]
-    evaluation = first.entry.evaluation
-    return replace(
-        first.entry,
-        evaluation=Evaluation(evaluation.benchmark, trajectories, evaluation.protocol),
-        fps=float(1 / np.mean(np.reciprocal(speeds))) if speeds else None,
-        facts=facts | ({"Folder": first.folder.parent.name} if len(group) > 1 else {}),
-        arm=Arm(settings, seeds, trained=first.settings["task"] == "train"),
+    is_sequential = any(run.settings.get("sweep.precision") for run in group)
+    arm = Arm(settings, {}, first.settings["task"] == "train", is_sequential)
+    return [_over_seeds(seeds, arm, first.folder.parent.name) for seeds in scopes.values()]
+
+
+def _over_seeds(entries: dict[int, Entry], arm: Arm, sweep: str) -> Entry:
+    first, seeds = (
+        next(iter(entries.values())),
+        {seed: one.evaluation for seed, one in entries.items()},
     )
-
-
-def _named(entries: list[Entry], runs: list[StoredRun]) -> list[Entry]:
-    """Tell entries of one name apart by their settings, or else by their folders."""
-    protocols = [entry.evaluation.protocol for entry in entries]
-    names = [entry.name for entry in entries]
-    for index, entry in enumerate(entries):
-        label = " ".join(map("=".join, entry.arm.settings.items())) if entry.arm else ""
-        if label and len({one.name for one in entries}) == 1:
-            names[index] = label
-        elif label and sum(one.name == entry.name for one in entries) > 1:
-            names[index] = f"{entry.name} {label}"
-    for clash, times in Counter(zip(names, protocols, strict=True)).items():
-        places = [i for i, pair in enumerate(zip(names, protocols, strict=True)) if pair == clash]
-        tails = _distinct_tails([runs[index].folder for index in places])
-        for index, tail in zip(places, tails, strict=True):
-            names[index] += f" ({tail})" if times > 1 else ""
-    return [replace(entry, name=name) for entry, name in zip(entries, names, strict=True)]
-
-
-def _distinct_tails(paths: list[Path]) -> list[str]:
-    """Shorten paths to as few last parts as tell them apart."""
-    for depth in range(1, max(len(path.parts) for path in paths)):
-        tails = ["/".join(path.parts[-depth:]) for path in paths]
-        if len(set(tails)) == len(paths):
-            return tails
-    return list(map(str, paths))
+    trajectories = [one for evaluation in seeds.values() for one in evaluation.trajectories]
+    facts = {
+        key: listing(
+            dict.fromkeys(one.facts.get(key, "") for one in entries.values()), separator="; "
+        )
+        for key in first.facts
+    }
+    speeds = [one.fps for one in entries.values() if one.fps]
+    return replace(
+        first,
+        evaluation=replace(first.evaluation, trajectories=trajectories),
+        fps=float(1 / np.mean(np.reciprocal(speeds))) if speeds else None,
+        facts=facts | ({"Folder": sweep} if len(entries) > 1 else {}),
+        arm=replace(arm, seeds=seeds),
+    )
 
 
 def _baseline_first(entries: list[Entry], baseline: str) -> list[Entry]:
@@ -157,6 +156,6 @@ def _baseline_first(entries: list[Entry], baseline: str) -> list[Entry]:
         matches = [settings[key] == value for key, value in wanted.items() if key in settings]
         return len(matches) if all(matches) else 0
 
-    arms = listing((entry.name for entry in entries if entry.arm), limit=20, separator="; ")
+    arms = listing(dict.fromkeys(one.name for one in entries if one.arm), limit=20, separator="; ")
     require(any(map(fit, entries)), f"sweep.baseline={baseline} is none of these arms: {arms}.")
     return sorted(entries, key=fit, reverse=True)

@@ -3,22 +3,30 @@
 from dataclasses import replace
 from pathlib import Path
 
+from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, counted, listing, require
-from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
-from sotlab.evaluation.comparison import Comparison, Entry, common_part, compare
-from sotlab.evaluation.protocols import ChosenBenchmark
-from sotlab.report.terminal import print_comparison
+from sotlab.core.settings import Settings
+from sotlab.evaluation.comparison import Entry, common_part, compare
+from sotlab.evaluation.pooling import Pool, pools_of
+from sotlab.evaluation.protocols import ChosenBenchmark, protocol_title
+from sotlab.report.arms import SweepSummary
+from sotlab.report.contents import Contents
+from sotlab.report.effects import Effects
+from sotlab.report.terminal import print_contents
 from sotlab.runs.reading import StoredRun, find_runs, is_finished, is_run, open_results, open_run
 from sotlab.runs.results import write_page
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.arms import gather
 
+COMPARISON_SETTINGS = tuple(
+    f"sweep.{key}" for key in ("baseline", "names", "measure", "pool", "margin")
+)
+
 
 def compare_runs(
     places: list[Path], spec: RunSpec, chosen: ChosenBenchmark | None = None
-) -> tuple[list[Comparison], list[str]]:
-    """Return the comparisons, and notes on what a reader must know about the choice of runs."""
+) -> Contents:
     notes: list[str] = []
     runs: dict[Path, StoredRun] = {}
     for place in places:
@@ -26,19 +34,36 @@ def compare_runs(
         found = [_open(folder, chosen, spec.config["cache_dir"]) for folder in folders]
         for run in sorted(found, key=lambda run: (run.folder.parent, run.number)):
             runs.setdefault(run.folder, run)
-    entries = gather(list(runs.values()), spec.config["sweep"]["baseline"], notes)
-    if chosen:
-        entries = [_narrowed(entry, chosen, notes) for entry in entries]
-    margin = spec.config["sweep"]["margin"]
-    return [replace(one, margin=margin) for one in compare(entries)], notes
+    sweep = spec.config["sweep"]
+    baseline = sweep["names"].get(sweep["baseline"], sweep["baseline"])
+    entries = gather(list(runs.values()), baseline, sweep["names"], notes)
+    comparisons = compare(_narrowed(entries, chosen.benchmark, notes) if chosen else entries)
+    summaries = _summaries(pools_of(comparisons, sweep["pool"]), sweep, notes)
+    return Contents(comparisons, notes, list(map(Effects, summaries)))
 
 
-def present(spec: RunSpec, comparisons: list[Comparison], notes: list[str]) -> None:
-    for comparison in comparisons:
-        print_comparison(comparison)
-    for note in notes:
-        console.print(note)
-    write_page(spec, comparisons, notes)
+def present(spec: RunSpec, contents: Contents) -> None:
+    print_contents(contents)
+    write_page(spec, contents)
+
+
+def _summaries(pools: list[Pool], sweep: Settings, notes: list[str]) -> list[SweepSummary]:
+    """Let multi-start runs judge the arms whose OPE scores they accompany."""
+    summaries, judges = [], [one for one in pools if one.protocol == "multistart"]
+    used: list[Pool] = []
+    for pool in (one for one in pools if one.protocol != "multistart"):
+        is_measured = pool.protocol == "ope" and sweep["measure"] == "multistart"
+        judge = next(filter(pool.has_same_runs, judges), None) if is_measured else None
+        if is_measured and judges and not judge:
+            notes.append(
+                f"The verdicts on {pool.title} rest on OPE, since not all of its runs have the "
+                "same multi-start runs. task=evaluate trained=DIR can make them."
+            )
+        used += [judge] if judge else []
+        own = SweepSummary(pool, sweep["margin"])
+        summaries.append(SweepSummary(judge, sweep["margin"], ope=own) if judge else own)
+    alone = (one for one in judges if not any(one is other for other in used))
+    return [*summaries, *(SweepSummary(one, sweep["margin"]) for one in alone)]
 
 
 def _expand(place: Path, notes: list[str]) -> list[Path]:
@@ -68,19 +93,28 @@ def _open(folder: Path, chosen: ChosenBenchmark | None, cache_dir: str) -> Store
     )
 
 
-def _narrowed(entry: Entry, chosen: ChosenBenchmark, notes: list[str]) -> Entry:
-    benchmark = chosen.benchmark
-    shared = common_part(benchmark, entry.evaluation.benchmark)
-    if shared is None:
+def _narrowed(entries: list[Entry], benchmark: Benchmark, notes: list[str]) -> list[Entry]:
+    """Restrict the entries to a benchmark, and drop a tracker's results on other benchmarks."""
+    narrowed: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        if shared := common_part(benchmark, entry.evaluation.benchmark):
+            # Only the entry's own targets say where its multi-start runs began.
+            own = {one.name: one.anchors for one in entry.evaluation.benchmark.targets}
+            targets = [replace(one, anchors=own[one.name]) for one in shared.targets]
+            part = entry.on(replace(shared, targets=targets))
+            narrowed.setdefault((entry.name, part.evaluation.scope), part)
+    for name in {entry.name for entry in entries} - {name for name, _ in narrowed}:
         raise SotlabError(
-            f"runs: {entry.name} has no target of {benchmark.label} with the same ground truth. "
+            f"runs: {name} has no target of {benchmark.label} with the same ground truth. "
             "Leave out the run, or the benchmark settings."
         )
-    kept = {target.name for target in shared.targets}
-    if lacking := [target.name for target in benchmark.targets if target.name not in kept]:
-        notes.append(
-            f"{entry.name} ({entry.evaluation.protocol.upper()}) lacks "
-            f"{counted(len(lacking), 'target')} of {benchmark.label}, or was scored on other "
-            f"ground truth there: {listing(lacking)}."
-        )
-    return entry.on(shared)
+    for entry in narrowed.values():
+        if lacking := [
+            one.name for one in benchmark.targets if one.name not in entry.evaluation.runs
+        ]:
+            notes.append(
+                f"{entry.name} ({protocol_title(entry.evaluation.protocol)}) lacks "
+                f"{counted(len(lacking), 'target')} of {benchmark.label}, or was scored on other "
+                f"ground truth there: {listing(lacking)}."
+            )
+    return list(narrowed.values())

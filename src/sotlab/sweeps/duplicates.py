@@ -21,7 +21,7 @@ from sotlab.runs.resume import changes_since, claim_folder
 from sotlab.runs.spec import PlaceInSweep, RunSpec
 
 _WRITTEN_ANEW = (RecordFile.RUN, WorkFile.CONFIG, ResultFile.METRICS)
-_NOT_COPIED = (".*", *_WRITTEN_ANEW, WANDB, f"{ResultFile.REPORT}*")
+_NOT_COPIED = (".*", *_WRITTEN_ANEW, WANDB, f"{ResultFile.REPORT}*", ResultFile.EVALUATIONS)
 
 
 @contextmanager

@@ -20,7 +20,8 @@ RESUMABLE_TASKS = ("train", "evaluate")
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,40}")
 _LONGEST_NAME = 200
 _FREE_TO_CHANGE = re.compile(
-    r"output_dir|cache_dir|(wandb|report|sweep|logger)(\..*)?|data\.(workers|cache_mb)|trainer\.enable_\w+"
+    r"output_dir|cache_dir|(wandb|report|logger)(\..*)?|data\.(workers|cache_mb)|trainer\.enable_\w+"
+    r"|sweep(\.(?!measure|frames).*)?"  # The measure is fixed before any result is known.
 )
 
 

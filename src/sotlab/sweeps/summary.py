@@ -9,8 +9,7 @@ from filelock import FileLock
 
 from sotlab.core.frames import read_frame
 from sotlab.core.run_files import FIGURES, SWEEP_LOCKS, TABLES, ResultFile
-from sotlab.evaluation.comparison import Comparison
-from sotlab.report.arms import SweepSummary
+from sotlab.report.contents import Contents
 from sotlab.runs.reading import find_runs, is_finished
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.comparison import compare_runs, present
@@ -24,17 +23,17 @@ def write_summary(sweep: RunSpec) -> None:
     if not any(map(is_finished, find_runs(folder))):
         return
     with FileLock(folder / SWEEP_LOCKS / "summary"):
-        comparisons, notes = compare_runs([folder], sweep)
+        contents = compare_runs([folder], sweep)
         earlier = _tables(sweep)
         shutil.rmtree(folder / ResultFile.REPORT, ignore_errors=True)
-        present(sweep, comparisons, notes)
+        present(sweep, contents)
         if _tables(sweep) != earlier:
-            log_summary(sweep, comparisons)
+            log_summary(sweep, contents)
 
 
-def log_summary(sweep: RunSpec, comparisons: list[Comparison]) -> None:
+def log_summary(sweep: RunSpec, contents: Contents) -> None:
     """Log the verdicts. Without any, the table would only repeat W&B's own table of runs."""
-    if not any(one.is_worth_giving and one.is_tested for one in map(SweepSummary, comparisons)):
+    if not any(one.summary.is_tested for one in contents.effects):
         return
     wandb, name = sweep.config["wandb"], sweep.folder.name
     names = {"group": wandb["group"] or name, "name": f"{wandb['name'] or name}/answer"}

@@ -1,6 +1,7 @@
 """task=check: list every defect of a data set, and draw it."""
 
-from sotlab.config.datasets import is_chosen, open_benchmark, open_videos
+from sotlab.config.benchmarks import open_benchmark, open_others
+from sotlab.config.datasets import is_chosen, open_videos
 from sotlab.config.job import Job
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.findings import Findings
@@ -20,25 +21,27 @@ def check(job: Job) -> None:
         "Name what to check, as in data=vid data.root=DIR, or benchmark=otb benchmark.root=DIR.",
     )
     refuse_used_folder(job.folder)
-    findings, videos, chosen = Findings(keep_going=True), None, None
+    findings, videos, benchmarks = Findings(keep_going=True), None, []
     with findings.noting():
         videos = open_videos(job, findings) if is_chosen(job, "data") else None
     with findings.noting():
-        chosen = open_benchmark(job, findings) if is_chosen(job, "benchmark") else None
+        benchmarks += [open_benchmark(job, findings)] if is_chosen(job, "benchmark") else []
+    with findings.noting():
+        benchmarks += open_others(job, findings).values()
     tracks = videos.train + videos.val if videos else []
-    targets = chosen.benchmark.targets if chosen else []
+    targets = [target for benchmark, _ in benchmarks for target in benchmark.targets]
     if len(findings.defects) == 1 and not tracks + targets:
         raise SotlabError(findings.defects[0])  # The root is wrong, most likely.
     job.refuse_unread()
 
     if videos:
         inspect_videos(videos, findings)
-    if chosen:
-        inspect_benchmark(chosen.benchmark, findings)
-        for target in targets:
+    for benchmark, protocol in benchmarks:
+        inspect_benchmark(benchmark, findings)
+        for target in benchmark.targets:
             with findings.noting():
-                runs_of(target.without_frames(), chosen.protocol, chosen.benchmark.rules)
-        refuse_benchmark_videos(tracks, chosen.benchmark, findings)
+                runs_of(target.without_frames(), protocol, benchmark.rules)
+        refuse_benchmark_videos(tracks, benchmark, findings)
     write_findings(job.folder / ResultFile.FINDINGS, findings)
     if pictured := [one for one in tracks + targets if one.has_frames]:
         write_contact_sheet(job.folder / ResultFile.CONTACT_SHEET, pictured)

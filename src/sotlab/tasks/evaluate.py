@@ -1,48 +1,52 @@
-"""task=evaluate: run a tracker on a benchmark."""
+"""task=evaluate: run a tracker on one or more benchmarks."""
 
-from contextlib import ExitStack
+from functools import partial
 
+from sotlab.config.benchmarks import further_evaluations, open_benchmark
 from sotlab.config.checkpoints import with_checkpoint
-from sotlab.config.datasets import open_benchmark
 from sotlab.config.job import Job
 from sotlab.config.launching import launch
+from sotlab.config.stored_runs import with_stored_run
 from sotlab.config.trackers import TrackerFactory
 from sotlab.core.errors import if_stopped
 from sotlab.datasets.integrity import fingerprints
 from sotlab.launch.hardware import Hardware
-from sotlab.report.terminal import print_evaluation
-from sotlab.runs.evaluation import EvaluationRun
+from sotlab.runs.evaluation import evaluate_in_folder
+from sotlab.runs.further import FurtherEvaluations
+from sotlab.runs.log import RunLog
 from sotlab.runs.results import RESULT_SETTINGS, report_run
-from sotlab.runs.resume import earlier_record, require_alike
+from sotlab.runs.resume import check_folder, earlier_record, require_alike
 
 
-def evaluate(job: Job) -> None:
+def evaluate(job: Job, trained: object, weights: object) -> None:
+    """`with_stored_run` reads the two settings."""
     earlier_record(job.folder, "evaluate")  # This is the quickest refusal.
     with if_stopped(job.how_to_resume):
         launch(job, _evaluate)
 
 
 def _evaluate(job: Job, hardware: Hardware) -> None:
-    job, ranks = with_checkpoint(job), hardware.ranks
+    job, ranks = with_checkpoint(with_stored_run(job)), hardware.ranks
     trackers = TrackerFactory(job, hardware.device)
-    built = trackers.load()
-    benchmark, protocol = open_benchmark(job)
+    built, chosen = trackers.load(), open_benchmark(job)
+    others = further_evaluations(job, chosen)
     job.take("wandb", *RESULT_SETTINGS)
     job.refuse_unread()
 
-    digests = fingerprints(job.config["cache_dir"], benchmark=benchmark.targets)
+    digests = fingerprints(job.config["cache_dir"], benchmark=chosen.benchmark.targets)
     run = job.describe(
         hardware.facts(built.device),
         precision={"tracking": built.precision},
         fingerprints=digests | job.checkpoint_fingerprint,
+        **{"origin": job.origin} if job.origin else {},
     )
     require_alike(run, ranks)
-    track = trackers.track_function(built, benchmark)
-    evaluation = EvaluationRun(run, benchmark, protocol, ranks)
-    with ExitStack() as held:
-        waiting = evaluation.claim(held)
+    track_for = partial(trackers.track_function, built)
+    further = FurtherEvaluations(log := RunLog(run, ranks), others)
+    ranks.run_on_rank_zero(lambda: check_folder(run))
+    further.check(learnt_from=[])
+    with log:
+        evaluate_in_folder(log, chosen, track_for(chosen.benchmark))
+        added = further.complete(track_for)
         if ranks.is_first:
-            print_evaluation(evaluation.finish(waiting, track), job.folder)
-            report_run(run)
-        else:
-            evaluation.track(waiting, track)
+            report_run(run, anew=added)

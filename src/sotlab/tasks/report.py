@@ -5,12 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sotlab.config.datasets import is_chosen, open_benchmark
+from sotlab.config.benchmarks import open_benchmark
+from sotlab.config.datasets import is_chosen
 from sotlab.config.job import Job
 from sotlab.core.errors import require
 from sotlab.core.settings import checked
 from sotlab.runs.folder import refuse_used_folder
-from sotlab.sweeps.comparison import compare_runs, present
+from sotlab.sweeps.comparison import COMPARISON_SETTINGS, compare_runs, present
 from sotlab.sweeps.summary import log_summary
 
 
@@ -19,11 +20,11 @@ def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> N
     require(job.take("report")["enabled"], "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
     chosen = open_benchmark(job) if is_chosen(job, "benchmark") else None
-    job.take("sweep.baseline", "sweep.margin", "wandb")
+    job.take(*COMPARISON_SETTINGS, "wandb")
     job.refuse_unread()
 
     spec = job.describe()
-    comparisons, notes = compare_runs([Path(str(run)).expanduser() for run in runs], spec, chosen)
-    present(spec, comparisons, notes)
+    contents = compare_runs([Path(str(run)).expanduser() for run in runs], spec, chosen)
+    present(spec, contents)
     if job.config["wandb"]["mode"]:
-        log_summary(spec, comparisons)
+        log_summary(spec, contents)

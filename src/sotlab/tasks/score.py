@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sotlab.config.datasets import open_benchmark
+from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.job import Job
 from sotlab.core.errors import require
 from sotlab.core.run_files import ResultFile

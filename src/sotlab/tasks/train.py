@@ -1,10 +1,10 @@
 """task=train: train a network, and score its tracker as it goes."""
 
-from contextlib import ExitStack
 from functools import cache
 
 from lightning.pytorch import seed_everything
 
+from sotlab.config.benchmarks import further_evaluations
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import launch
@@ -13,9 +13,11 @@ from sotlab.config.trainer import TrainerFactory
 from sotlab.config.training import build_data, build_module, build_scorers
 from sotlab.core.errors import if_stopped
 from sotlab.launch.hardware import Hardware
+from sotlab.runs.further import FurtherEvaluations
+from sotlab.runs.log import RunLog
 from sotlab.runs.results import RESULT_SETTINGS, report_run
 from sotlab.runs.resume import check_folder, earlier_record, require_alike
-from sotlab.runs.training import TrainingRun
+from sotlab.runs.training import TrainingRun, with_best_weights
 from sotlab.sweeps.duplicates import unless_done
 from sotlab.training.preparation import fingerprint_data, prepare_data
 from sotlab.training.trainers import fit
@@ -37,6 +39,7 @@ def _train(job: Job, hardware: Hardware) -> None:
     data = build_data(job, module, hardware)
     scorers = build_scorers(job, data, trackers)
     make_trainer.check_monitors(scorers)
+    others = further_evaluations(job, scorers.benchmark.data.chosen)
     job.take("wandb", *RESULT_SETTINGS)
     job.refuse_unread()
 
@@ -46,16 +49,20 @@ def _train(job: Job, hardware: Hardware) -> None:
         fingerprints=fingerprint_data(data, scorers) | job.checkpoint_fingerprint,
     )
     require_alike(run, ranks)
+    further = FurtherEvaluations(log := RunLog(run, ranks), others)
+    is_known = ranks.run_on_rank_zero(lambda: check_folder(run) or bool(job.sweep))
+    further.check(data.learnt_from)
     prepare = cache(lambda: prepare_data(data, scorers))
-    if not ranks.run_on_rank_zero(lambda: check_folder(run) or bool(job.sweep)):
+    if not is_known:
         prepare()  # A new run that cannot start then leaves no folder.
-    with ExitStack() as held:
-        if ranks.run_on_rank_zero(lambda: held.enter_context(unless_done(run))):
+    with log:
+        if ranks.run_on_rank_zero(lambda: log.enter_context(unless_done(run))):
             prepare()
-            training = TrainingRun(run, module, data, scorers)
-            with training.logging():
-                callbacks = training.callbacks(make_trainer.callbacks)
-                trainer = make_trainer(callbacks, training.logger.loggers)
-                fit(trainer, module, datamodule=data, ckpt_path=training.resume())
+            training = TrainingRun(log, module, data, scorers)
+            trainer = make_trainer(training.callbacks(make_trainer.callbacks), log.logger.loggers)
+            fit(trainer, module, datamodule=data, ckpt_path=training.resume())
+            training.finish()
+        best = cache(lambda: trackers(with_best_weights(module, run.folder, ranks)))
+        added = further.complete(lambda benchmark: trackers.track_function(best(), benchmark))
         if ranks.is_first:
-            report_run(run)
+            report_run(run, anew=added)

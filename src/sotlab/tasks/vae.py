@@ -1,6 +1,7 @@
 """task=vae: train the VAEs alone. Training runs with the same settings then find them cached."""
 
-from sotlab.config.datasets import data_settings, is_chosen, open_benchmark, open_videos
+from sotlab.config.benchmarks import open_benchmark
+from sotlab.config.datasets import data_settings, is_chosen, open_videos
 from sotlab.config.job import Job
 from sotlab.config.launching import launch
 from sotlab.core.errors import if_stopped

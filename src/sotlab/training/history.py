@@ -1,17 +1,22 @@
 """epochs.json: what each epoch came to. With last.ckpt, it is all that a run needs to resume."""
 
+from functools import partial
+from itertools import accumulate
 from pathlib import Path
+
+import numpy as np
 
 from sotlab.core.errors import require
 from sotlab.core.files import read_json, write_json
 from sotlab.core.ranks import Ranks
 from sotlab.core.run_files import WorkFile
+from sotlab.evaluation.statistics import PerTarget
 
 FORMAT_VERSION = 1
 
 Values = dict[str, float]
 Epoch = dict[str, Values]
-"""What was logged under "train", and the scores under "val" and "benchmark"."""
+"""The log under "train", scores under "val" and "benchmark", and AUCs under "val_targets"."""
 
 
 class History:
@@ -35,9 +40,23 @@ class History:
         return [epoch for epoch, values in enumerate(self.epochs) if "val" in values]
 
     def best(self, warmup_epochs: int) -> int | None:
-        """Return the epoch with the best held-out score after any warm-up. The later tie wins."""
-        epochs = [epoch for epoch in reversed(self.scored()) if epoch >= warmup_epochs]
-        return max(epochs, key=lambda at: self.epochs[at]["val"]["success_auc"], default=None)
+        """Return the latest epoch after any warm-up that no earlier one clearly beats.
+
+        A few held-out videos would otherwise often prefer an early epoch by chance.
+        """
+        epochs = [epoch for epoch in self.scored() if epoch >= warmup_epochs]
+        leaders = accumulate(epochs, partial(max, key=lambda at: self._held_out(at).mean()))
+        kept = [at for at, top in zip(epochs, leaders, strict=True) if not self._beats(top, at)]
+        return kept[-1] if kept else None
+
+    def _beats(self, first: int, second: int) -> bool:
+        """Compare two epochs, paired by video. Too few videos for an interval go by the mean."""
+        lead = self._held_out(first).minus(self._held_out(second))
+        return (lead.interval() or [lead.mean()])[0] > 0
+
+    def _held_out(self, epoch: int) -> PerTarget:
+        scores = np.array(list(self.epochs[epoch]["val_targets"].values()))
+        return PerTarget(scores, np.ones(len(scores)))
 
     def _read(self, trained: int) -> list[Epoch]:
         stored = read_json(self._path, FORMAT_VERSION)["epochs"] if self._path.exists() else []

@@ -17,8 +17,7 @@ def prepare_data(data: VideoDataModule, scorers: Scorers) -> None:
     def check() -> None:
         for scorer in scorers:
             scorer.data.prepare_data()
-        learnt_from = data.sampler.data.tracks + data.held_out.targets
-        refuse_benchmark_videos(learnt_from, scorers.benchmark.data.benchmark)
+        refuse_benchmark_videos(data.learnt_from, scorers.benchmark.data.benchmark)
 
     data.ranks.run_on_rank_zero(check)
     data.sampler.prepare()

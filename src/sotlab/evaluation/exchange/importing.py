@@ -13,7 +13,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.evaluation.exchange.box_forms import in_usual_form
 from sotlab.evaluation.exchange.formats import StoredBoxes, read_runs
 from sotlab.evaluation.exchange.matching import match_results
-from sotlab.evaluation.protocols import SRE_RUNS, TRE_RUNS, Protocol, Run, runs_of
+from sotlab.evaluation.protocols import SRE_RUNS, TRE_RUNS, Protocol, Run, protocol_title, runs_of
 from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.scores import valid_truth
 
@@ -76,7 +76,7 @@ def fit_target(
         fitting = PROTOCOL_OF.get(len(stored))
         remedy = f"Add benchmark.protocol={fitting}." if fitting else "Keep one file for each."
         raise SotlabError(
-            f"{path} holds {counted(len(stored), 'run')}, and {protocol.upper()} has "
+            f"{path} holds {counted(len(stored), 'run')}, and {protocol_title(protocol)} has "
             f"{len(runs)}. {remedy}"
         )
     return [_fit_run(one, run, rules) for one, run in zip(stored, runs, strict=True)]

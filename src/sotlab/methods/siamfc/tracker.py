@@ -19,7 +19,7 @@ from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
 from sotlab.methods.siamfc.scale_search import FastSearch, FullSearch
 from sotlab.runtime.device_crops import crop_batch
-from sotlab.runtime.threads import one_torch_thread
+from sotlab.runtime.threads import torch_threads
 
 
 @dataclass
@@ -80,7 +80,7 @@ class SiamFCTracker(BatchTracker[TrackState]):
     @torch.inference_mode()
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
         is_foreign = getattr(self.network.backbone, "has_own_threads", False)
-        with one_torch_thread() if is_foreign else nullcontext():
+        with torch_threads(1) if is_foreign else nullcontext():
             return self._advance(states, images)
 
     def _advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:

@@ -49,6 +49,8 @@ class ScoreEpochs(Callback):
             for evaluation in evaluations.values() if is_first else ():
                 self.logger.curves(evaluation.benchmark.name, evaluation.curves(), epoch)
             scores: Epoch = {kind: one.scores_and_speed() for kind, one in evaluations.items()}
+            by_target = evaluations["val"].by_target.items()
+            scores["val_targets"] = {name: one.scores()["success_auc"] for name, one in by_target}
             history.note(epoch, scores)
         if history.best(module.warmup_epochs) == epoch:
             self.best = evaluations.get("benchmark")

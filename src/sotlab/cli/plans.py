@@ -1,0 +1,127 @@
+"""Before a sweep starts: its jobs, how many run at once, and how long they will take."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from sotlab.config.job import Job
+from sotlab.config.overrides import swept_values
+from sotlab.core.errors import counted, listing
+from sotlab.core.progress import console
+from sotlab.core.run_files import ResultFile
+from sotlab.core.settings import override_key
+from sotlab.launch.capacity import cores, jobs_that_fit
+from sotlab.runs.identity import is_placement
+from sotlab.sweeps.folder import RESUMABLE_TASKS, job_name
+
+Words = tuple[str, ...]
+
+_TIMED_ARMS = 6
+_LISTED_JOBS = 100
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    sweep: Job
+    jobs: list[Words]
+    swept: list[str]
+    has_launcher: bool
+    """Whether the user has chosen a launcher, which then decides where and when jobs run."""
+
+    @cached_property
+    def at_once(self) -> int:
+        asked = self.sweep.config["sweep"]["parallel"]
+        if self.has_launcher or not self._waiting:
+            return 1
+        return min(self._fitting() if asked == "auto" else asked, len(self._waiting))
+
+    @property
+    def threads(self) -> int:
+        return max(cores() // self.at_once, 1)
+
+    def show(self, with_jobs: bool) -> None:
+        values = [
+            swept_values(words, self.swept) for words in self.jobs[: _LISTED_JOBS * with_jobs]
+        ]
+        for one in values:
+            console.print(f"  {job_name(one)}")
+        sizes = {key: len({words[at] for words in self.jobs}) for key, at in self._places.items()}
+        grid = listing(
+            (f"{counted(size, 'value')} of {key}" for key, size in sizes.items()), separator=", by "
+        )
+        done = len(self.jobs) - len(self._waiting)
+        sentences = [
+            f"The sweep has {counted(len(self.jobs), 'job')}{f': {grid}' * bool(grid)}.",
+            f"Finished before: {done:,}." * bool(done),
+            f"{self.at_once} run at once, with {counted(self.threads, 'thread')} each."
+            * (self.at_once > 1),
+        ]
+        console.print(*filter(None, sentences), style="bold")
+        if self._is_tracking and self._waiting and (seconds := self._seconds()):
+            how = "one after another on this machine" if self.has_launcher else "here"
+            console.print(
+                f"Training and tracking will take about {_duration(seconds)} {how}. Loading, "
+                "reports and caches such as the VAEs' come on top."
+            )
+
+    @property
+    def _is_tracking(self) -> bool:
+        return self.sweep.choices["task"] in RESUMABLE_TASKS
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        keys = list(map(override_key, self.jobs[0])) if self.jobs else []
+        return {key: at for at, key in enumerate(keys) if key.partition("@")[0] in self.swept}
+
+    @cached_property
+    def _waiting(self) -> list[Words]:
+        if not self.sweep.folder.exists():
+            return self.jobs
+        own = ([words[at] for at in self._places.values()] for words in self.jobs)
+        folders = (self.sweep.folder / job_name(swept_values(one, self.swept)) for one in own)
+        return [
+            words
+            for words, folder in zip(self.jobs, folders, strict=True)
+            if not (folder / ResultFile.METRICS).exists()
+        ]
+
+    def _fitting(self) -> int:
+        if not self._is_tracking or any(map(is_placement, self.swept)):
+            return 1
+        try:
+            config = self.sweep.step(self._waiting[0]).config
+            return jobs_that_fit(config, self.sweep.choices["task"] == "train")
+        except Exception:  # The job will report what is wrong with it.
+            return 1
+
+    def _seconds(self) -> float:
+        """Time a few of the arms, spread over the grid. It is 0 if none could be timed."""
+        arms = {_arm_of(words): words for words in self._waiting}
+        timed = list(arms.values())[:: math.ceil(len(arms) / _TIMED_ARMS)]
+        seconds = list(self._timings(timed))
+        return sum(seconds) / max(len(seconds), 1) * math.ceil(len(self._waiting) / self.at_once)
+
+    def _timings(self, jobs: list[Words]) -> Iterator[float]:
+        from sotlab.runtime.threads import torch_threads  # These bring PyTorch along.
+        from sotlab.speed.estimates import estimate_seconds
+
+        for words in jobs:
+            # A sampler may not work unprepared, and a job with a mistake will report it itself.
+            with suppress(Exception), tempfile.TemporaryDirectory(prefix="sotlab-") as scratch:
+                job = replace(self.sweep.step(words), folder=Path(scratch), is_planned=True)
+                with console.capture(), torch_threads(self.threads):
+                    seconds = estimate_seconds(job)
+                yield seconds
+
+
+def _arm_of(words: Words) -> Words:
+    return tuple(word for word in words if override_key(word) != "seed")
+
+
+def _duration(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return counted(minutes, "minute") if minutes < 100 else f"{minutes / 60:,.1f} hours"

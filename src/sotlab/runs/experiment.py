@@ -1,0 +1,54 @@
+"""What a stored run tried, apart from its seed and from what it was scored on."""
+
+from typing import Any, NamedTuple, Self
+
+from sotlab.core.settings import Settings, override_key
+from sotlab.runs.identity import anywhere, flat_settings, is_incidental, recorded_identity
+
+_OF_THE_EVALUATION = ("task", "the code of the task", "trained", "checkpoint", "the checkpoint")
+
+
+class Experiment(NamedTuple):
+    identity: Settings
+    """The same for all runs of an arm."""
+    settings: Settings
+    asked: tuple[str, ...]
+    """The keys on its command line."""
+    number: int
+    """Its place in its sweep."""
+
+    @classmethod
+    def of(cls, record: dict[str, Any], config: Settings) -> Self:
+        settings = flat_settings(config, record["choices"])
+        # Runs from 0.1 recorded no identity, but their settings and fingerprints.
+        identity = record.get("identity") or recorded_identity(settings, record["fingerprints"])
+        # In 0.4, config.yaml also had settings that the run never read. Its identity lacks them.
+        settings = {
+            key: one for key, one in settings.items() if key in identity or is_incidental(key)
+        }
+        varying = ["seed"]
+        if settings.get("data.max_videos"):  # A draw of some videos follows the seed.
+            varying += ["the training videos", "the training frames"]
+        identity = {
+            key: value
+            for key, value in anywhere(identity, record.get("swept", ())).items()
+            if key not in varying and not key.startswith(("benchmark", "the benchmark"))
+        }
+        if settings["task"] == "train":
+            identity["weights"] = settings["weights"] = "best"
+        asked = tuple(map(override_key, record["overrides"]))
+        return cls(identity, settings, asked, record.get("job_number", 0))
+
+    def after(self, origin: Settings | None) -> "Experiment":
+        """Join an evaluation to the training of its weights, so that it counts as that recipe."""
+        if origin is None:
+            return self
+
+        def joined(field: str) -> Settings:
+            own = getattr(self, field).items()
+            return dict(origin[field]) | {
+                key: one for key, one in own if key not in _OF_THE_EVALUATION
+            }
+
+        asked = (*origin["asked"], *self.asked)
+        return Experiment(joined("identity"), joined("settings"), asked, self.number)
