@@ -165,3 +165,33 @@ def test_a_mistake_is_refused_before_any_job(sotlab, tmp_path, settings, message
 def test_the_measure_cannot_be_changed_once_there_are_results(sotlab):
     sotlab(*BRIEF, "seed=0,1").succeeded()
     sotlab(*BRIEF, "seed=0,1", "sweep.measure=benchmark").refused("differs in sweep.measure")
+
+
+def test_no_job_starts_beside_one_whose_config_has_changed(sotlab, tmp_path):
+    file = tmp_path / "mine/experiment/mine.yaml"
+    file.parent.mkdir(parents=True)
+    text = "# @package _global_\ndefaults: [demo, _self_]\ntracker: {{window_weight: {}}}".format
+    command = ["--config-dir", "mine", *BRIEF, "experiment=mine", "sweep.parallel=2"]
+    file.write_text(text(0.2))
+    sotlab(*command, "seed=range(1)").succeeded()
+    assert "2 run at once" in sotlab(*command, "seed=0,1,2", "sweep.plan_only=true").succeeded().out
+    file.write_text(text(0.9))
+    sotlab(*command, "seed=0,1,2").refused("window_weight (0.2, now 0.9)")
+    assert not (tmp_path / "sweep/seed=1").exists()
+
+
+def test_no_seed_is_added_where_none_could_give_a_verdict(sotlab, tmp_path):
+    finished = sotlab(*BRIEF, "seed=0,1,2", "sweep.precision=0.01")
+    assert "no effect can be tested" in finished.succeeded().out
+    assert seeds_in(tmp_path / "sweep") == [3]
+
+
+def test_the_pace_of_an_earlier_command_counts_against_the_time(sotlab, tmp_path):
+    sotlab(*BRIEF, "seed=0,1").succeeded()
+    for file in tmp_path.glob("sweep/*/metrics.json"):
+        os.utime(file, (time.time() + 3600,) * 2)
+    assert "ends the sweep at 2 seeds" in sotlab(*BRIEF, "seed=0,1", "sweep.max_minutes=20").out
+    assert (
+        "ends the sweep at 3"
+        in sotlab(*BRIEF, "seed=0,1", "sweep.max_minutes=40", "sweep.max_seeds=3").out
+    )

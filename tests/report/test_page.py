@@ -8,10 +8,13 @@ from matplotlib.colors import to_hex
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Arm, Entry, TrainingLog, compare
+from sotlab.evaluation.pooling import pools_of
 from sotlab.evaluation.protocols import runs_of
 from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.report.arms import SweepSummary
 from sotlab.report.blocks import Picture
 from sotlab.report.contents import Contents
+from sotlab.report.effects import Effects
 from sotlab.report.figure_files import FigureFiles
 from sotlab.report.page import write_report
 from sotlab.report.style import pens_for
@@ -68,7 +71,9 @@ def report(tmp_path, monkeypatch):
         return Picture(name, description, "")
 
     def write(*entries, max_targets=0):
-        write_report(tmp_path, Contents(compare(list(entries))), max_targets)
+        comparisons = compare(list(entries))
+        effects = [Effects(SweepSummary(one, 0.01)) for one in pools_of(comparisons, together=True)]
+        write_report(tmp_path, Contents(comparisons, [], effects), max_targets)
         return figures
 
     monkeypatch.setattr(FigureFiles, "save", keep)

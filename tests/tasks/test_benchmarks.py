@@ -255,3 +255,42 @@ def test_a_run_of_0_4_can_be_scored_again(sotlab, tmp_path):
     sotlab(*command, "seed=1").refused("trained= gives the seed")
     sotlab(*command, "benchmark.protocol=multistart", "benchmark.starts=2").succeeded()
     assert len(list(tmp_path.glob("out/boxes/*/*.txt"))) == 4
+
+
+def test_a_larger_benchmark_adds_its_new_targets_and_no_arms(sotlab, tmp_path):
+    sotlab("-m", *TRAIN, *BARE, "runtime=tuned,plain", "output_dir=first").succeeded()
+    larger = ["benchmark.videos=3", "benchmark.frames=6"]
+    sotlab("task=evaluate", "trained=first", *larger, *BARE, "output_dir=more").succeeded()
+    sotlab(
+        "task=report", "runs=[first,more]", "report.max_targets=0", "output_dir=both"
+    ).succeeded()
+    both, more = (read_table(tmp_path / name, "ope-arms") for name in ("both", "more"))
+    assert [row["Arm"] for row in both] == ["runtime=tuned", "runtime=plain"]
+    assert both[0] == more[0]
+    assert "3 targets together" in Page(tmp_path / "both").text
+
+
+def test_benchmarks_with_one_label_go_by_their_names(sotlab, tmp_path):
+    twin = [
+        f"benchmark.also.twin{one}" for one in ("=generated", ".seed=1", ".videos=2", ".frames=6")
+    ]
+    sotlab(*KCF, *TINY_BENCHMARK, *twin, "output_dir=out").succeeded()
+    (row,) = read_table(tmp_path / "out", "benchmarks")
+    assert {"generated videos (2): Success AUC", "twin: Success AUC"} <= set(row)
+
+
+def test_short_names_may_have_signs_and_stand_for_part_of_an_arm(sotlab, tmp_path):
+    names = [
+        "sweep.names.w/o pad (v1.0)=tracker.window=2",
+        "sweep.names.KCF+=tracker.window=3 seed=0",
+    ]
+    command = ["-m", *KCF, *TINY_BENCHMARK, NO_REPORT, "tracker.window=2,3"]
+    sotlab(*command, *names, "output_dir=out").refused("sweep.names.KCF+: the sweep has no seed=0")
+    names[1] = "sweep.names.KCF+=tracker.window=3 runtime=plain"
+    sotlab(*command, "runtime=tuned,plain", *names, "output_dir=out").succeeded()
+    assert [row["Arm"] for row in read_table(tmp_path / "out", "ope-arms")] == [
+        "w/o pad (v1.0) runtime=tuned",
+        "w/o pad (v1.0) runtime=plain",
+        "tracker.window=3 runtime=tuned",
+        "KCF+",
+    ]

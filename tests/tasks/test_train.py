@@ -45,6 +45,7 @@ def held_out_scores(monkeypatch):
         def dictated(self, epoch, values):
             if "val" in values:
                 values["val"]["success_auc"] = scores[epoch]
+                values["val_targets"] = dict.fromkeys(values["val_targets"], scores[epoch])
             note(self, epoch, values)
 
         monkeypatch.setattr(History, "note", dictated)

@@ -31,11 +31,9 @@ _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run
 
 def _run(arguments: list[str]) -> bool:
     """Return whether every job succeeded. A sweep gets its summary even if some failed."""
-    moments, succeeded = [time.monotonic()], _launch(arguments)
-    while (
-        succeeded and StartSweep.started and (more := _more_seeds(StartSweep.started[0], moments))
-    ):
-        succeeded = _launch([*arguments, *more])
+    began, succeeded = time.time(), _launch(arguments)
+    if succeeded and StartSweep.started and adds_seeds(StartSweep.started[0].config["sweep"]):
+        succeeded = _add_seeds(StartSweep.started[0], arguments, began)
     for sweep in StartSweep.started:
         from sotlab.sweeps.summary import write_summary
 
@@ -59,16 +57,17 @@ def _launch(arguments: list[str]) -> bool:
     return True
 
 
-def _more_seeds(sweep: Job, moments: list[float]) -> list[str]:
-    """Return the arguments of the sweep's next round, if it is to have one."""
-    if not adds_seeds(sweep.config["sweep"]):
-        return []
-    from sotlab.sweeps.adding_seeds import next_seeds
+def _add_seeds(sweep: Job, arguments: list[str], began: float) -> bool:
+    """Launch the sweep again for each further seed, and return whether every job succeeded."""
+    from sotlab.sweeps.adding_seeds import next_seed
 
-    moments.append(time.monotonic())
-    seeds, folder = next_seeds(_described(sweep), moments), quoted(sweep.folder)
-    more = [f"seed=choice({','.join(map(str, seeds))})", f"output_dir={folder}"]
-    return more if seeds else []
+    tried = set()
+    # A seed stays missing if the folder has arms that this command does not name.
+    while (seed := next_seed(_described(sweep), began)) is not None and seed not in tried:
+        tried.add(seed)
+        if not _launch([*arguments, f"seed=choice({seed})", f"output_dir={quoted(sweep.folder)}"]):
+            return False
+    return True
 
 
 def _described(sweep: Job) -> RunSpec:

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Glob, RangeSweep
 from hydra.errors import HydraException
@@ -12,7 +13,7 @@ from sotlab.config.composing import config_loader
 from sotlab.config.options import method_groups
 from sotlab.config.overrides import admit_checkpoint_settings, quoted, within, without_demo
 
-_ASSIGNMENT = re.compile(r"(\+{0,2}[\w.-]+)=(.+)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"(\+{0,2}[\w.]+)=(.+)", re.DOTALL)
 _PATH_KEY = re.compile(
     r"\+{0,2}(output_dir|cache_dir|trained|results|source|video|\w+\.weights|.+\.root|(.+\.)?checkpoint"
     r"|data\.(.+\.)?(masks|annotations))"
@@ -21,11 +22,11 @@ _RECIPE_KEY = re.compile(
     r"\+{0,2}(paper\.contenders\.\w+\.(train|evaluate)|speed\.((others|options)\.\w+|subject))"
 )
 _TARGETS_KEY = re.compile(r"benchmark\.(also\.\w+\.)?targets")
-_ARM_KEY = re.compile(r"\+{0,2}sweep\.(baseline|names\..+)")
-# Hydra's own spelling of what adds a benchmark, a protocol to it, or a short name.
+_SHORT_NAME = re.compile(r"\+{0,2}sweep\.names\.([^=]+)=(.+)")
+# Hydra's own spelling of what adds a benchmark, or a protocol to it.
 _ADDED_KEYS = {
     r"benchmark\.also\.[^.=]+=": "+benchmark@",
-    r"benchmark\.also\.[^.=]+\.(protocol|starts|max_run_frames)=|sweep\.names\.": "++",
+    r"benchmark\.also\.[^.=]+\.(protocol|starts|max_run_frames)=": "++",
 }
 _LIST_TOKEN = re.compile(r"""(?<![^=,\[ ])(?:'[^']*'|"[^"]*")|.""", re.DOTALL)
 _MULTIRUN = ("-m", "--multirun")
@@ -39,6 +40,7 @@ _HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 def rewritten(arguments: list[str]) -> list[str]:
     for step in (
         with_stored_runs,
+        with_short_names,
         quote_values,
         with_added_keys,
         with_default_tracker,
@@ -72,6 +74,20 @@ def with_stored_runs(arguments: list[str]) -> list[str]:
     swept = f"trained={','.join(map(quoted, runs))}"
     flag = [] if set(_MULTIRUN) & set(arguments) else ["-m"]
     return [*flag, *arguments[:at], swept, *arguments[at + 1 :]]
+
+
+def with_short_names(arguments: list[str]) -> list[str]:
+    """Gather the names in a dictionary, whose keys may have dots, spaces and signs."""
+    matches = {one: match for one in arguments if (match := _SHORT_NAME.fullmatch(one))}
+    if not matches:
+        return arguments
+    items = ",".join(
+        f"{escape_special_characters(one[1])}:{quoted(_unquoted(one[2]))}"
+        for one in matches.values()
+    )
+    at = arguments.index(next(iter(matches)))
+    gathered = (*arguments[:at], f"++sweep.names={{{items}}}", *arguments[at:])
+    return [one for one in gathered if one not in matches]
 
 
 def with_added_keys(arguments: list[str]) -> list[str]:
@@ -134,7 +150,7 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
     if _TARGETS_KEY.fullmatch(key):  # Hydra would read 1_1 as 11, and 007 as 7.
         argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
-    if _ARM_KEY.fullmatch(key):
+    if key == "sweep.baseline":
         return f"{key}={quoted(value)}"
     if (
         sweeping

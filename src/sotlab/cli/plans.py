@@ -37,7 +37,8 @@ class SweepPlan:
         asked = self.sweep.config["sweep"]["parallel"]
         if self.has_launcher or not self._waiting:
             return 1
-        return min(self._fitting() if asked == "auto" else asked, len(self._waiting))
+        jobs: int = min(self._fitting() if asked == "auto" else asked, len(self._waiting))
+        return jobs if jobs == 1 or self._is_unchanged() else 1
 
     @property
     def threads(self) -> int:
@@ -78,16 +79,27 @@ class SweepPlan:
         return {key: at for at, key in enumerate(keys) if key.partition("@")[0] in self.swept}
 
     @cached_property
-    def _waiting(self) -> list[Words]:
+    def _finished(self) -> dict[Words, Path]:
         if not self.sweep.folder.exists():
-            return self.jobs
-        own = ([words[at] for at in self._places.values()] for words in self.jobs)
-        folders = (self.sweep.folder / job_name(swept_values(one, self.swept)) for one in own)
-        return [
-            words
-            for words, folder in zip(self.jobs, folders, strict=True)
-            if not (folder / ResultFile.METRICS).exists()
-        ]
+            return {}
+        own = {words: [words[at] for at in self._places.values()] for words in self.jobs}
+        names = {words: job_name(swept_values(one, self.swept)) for words, one in own.items()}
+        folders = {words: self.sweep.folder / name for words, name in names.items()}
+        return {words: one for words, one in folders.items() if (one / ResultFile.METRICS).exists()}
+
+    @cached_property
+    def _waiting(self) -> list[Words]:
+        return [words for words in self.jobs if words not in self._finished]
+
+    def _is_unchanged(self) -> bool:
+        """Check a finished job of each arm. If it differs, it must stop the sweep in its turn."""
+        arms = {_arm_of(words): words for words in self._finished}
+        try:
+            for words in arms.values() if self._is_tracking else ():
+                self.sweep.step(words).check_against(self._finished[words])
+        except Exception:  # The job will say what has changed.
+            return False
+        return True
 
     def _fitting(self) -> int:
         if not self._is_tracking or any(map(is_placement, self.swept)):

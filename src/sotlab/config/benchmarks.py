@@ -1,8 +1,10 @@
 """Opens the benchmarks that a job names, each with its protocol, without PyTorch."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from sotlab.config.component import Component, configure
 from sotlab.config.datasets import open_videos
@@ -54,6 +56,10 @@ def open_others(job: Job, findings: Findings = STRICT) -> dict[str, ChosenBenchm
 def further_evaluations(job: Job, first: ChosenBenchmark) -> dict[str, ChosenBenchmark]:
     """Name what is scored after the first benchmark: the others, and a sweep's measure on all."""
     further, name = open_others(job), first.benchmark.name
+    labels = Counter(one.benchmark.label for one in (first, *further.values()))
+    for key, (benchmark, protocol) in further.items():
+        if labels[benchmark.label] > 1 and protocol == first.protocol:
+            further[key] = ChosenBenchmark(replace(benchmark, label=key), protocol)
     named = {name: first, **further}
     measured = {
         f"{key}-multistart": one.benchmark

@@ -50,6 +50,8 @@ class Job:
     is_dry_run: bool = False
     is_planned: bool = False
     """Whether it stands for a job of a sweep that has not started yet."""
+    checks_folder: bool = False
+    """Whether a dry run goes on until it has compared itself with the run in its folder."""
     origin: Settings | None = None
     """What `trained=` names: the experiment whose weights are evaluated."""
 
@@ -134,6 +136,12 @@ class Job:
             job.run()
         return job
 
+    def check_against(self, folder: Path) -> None:
+        """Raise AnotherRunError if the results in this folder are not this job's."""
+        job = replace(self, folder=folder, is_dry_run=True, is_planned=True, checks_folder=True)
+        with suppress(_DryRunEndedError), console.capture():
+            job.run()
+
     def take(self, *keys: str) -> Any:
         """Note that these settings or sections were read, and return the last of them."""
         value = None
@@ -181,9 +189,9 @@ class Job:
 
     def refuse_unread(self) -> None:
         """Refuse unread settings, before any work. A sweep checks its jobs together instead."""
-        if self.is_dry_run:
+        if self.is_dry_run and not self.checks_folder:
             raise _DryRunEndedError
-        for message in () if self.sweep or self.parent else self.unread().values():
+        for message in () if self.in_sweep or self.parent else self.unread().values():
             raise SotlabError(message)
 
     def describe(self, hardware: Mapping[str, object] = {}, **facts: Any) -> RunSpec:
@@ -198,9 +206,15 @@ class Job:
         }
         choices = {group: name for group, name in self.choices.items() if group in read}
         config["output_dir"] = str(self.folder)
-        return RunSpec(
+        run = RunSpec(
             self.folder, self.overrides, config, choices, self.sweep, dict(hardware), facts
         )
+        if self.checks_folder:
+            from sotlab.runs.resume import check_folder  # It brings PyTorch along.
+
+            check_folder(run)
+            raise _DryRunEndedError
+        return run
 
 
 def absolute(path: object) -> Path:

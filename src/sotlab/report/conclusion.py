@@ -56,15 +56,13 @@ def advice(effects: Effects) -> str:
 
     count = len(effects.summary.pool.targets)
     targets = needed(count, effect.on_videos, effect.target_share)
-    ways = [f"{targets:,} targets {ON_VIDEOS.lower()}"]
-    if effect.on_benchmark.interval:
-        ways.insert(
-            0, f"{needed(effect.seeds, effect.on_benchmark):,} seeds {ON_BENCHMARK.lower()}"
-        )
+    seeds = needed(effect.seeds, effect.on_benchmark)
+    ways = [f"{seeds:,} seeds {ON_BENCHMARK.lower()}"] if effect.on_benchmark.interval else []
+    ways += [f"{targets:,} targets {ON_VIDEOS.lower()}"] if targets > count else []
+    remedy = f" To detect {margin:g} would take at least {', and '.join(ways)}." if ways else ""
     return (
         f"Of the variance {ON_VIDEOS.lower()}, {effect.target_share:.0%} comes from the choice of "
-        f"targets, and the rest from seeds. To detect {margin:g} would take at least "
-        f"{', and '.join(ways)}."
+        f"targets, and the rest from seeds.{remedy}"
     )
 
 

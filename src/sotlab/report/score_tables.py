@@ -41,14 +41,15 @@ def benchmarks_table(comparisons: list[Comparison]) -> Table:
     """Return the table of trackers by benchmarks, each with the scores that papers give for it."""
     names = list(dict.fromkeys(entry.name for one in comparisons for entry in one.entries))
     header, columns = ["Tracker"], []
-    for one in comparisons:
+    titles = [one.benchmark.label if one.protocol == "ope" else one.title for one in comparisons]
+    for at, (one, title) in enumerate(zip(comparisons, titles, strict=True), start=1):
         scores, rules = one.entries[0].evaluation.scores(), one.benchmark.rules
-        title = one.benchmark.label if one.protocol == "ope" else one.title
+        place = f" [{at}]" * (titles.count(title) > 1)
         for key in filter(scores.__contains__, usual_scores(rules, one.protocol)):
             values = [entry.evaluation.scores()[key] for entry in one.entries]
             numbers = _with_best(list(map(Number, values)), key)
             found = {entry.name: number for entry, number in zip(one.entries, numbers, strict=True)}
-            header.append(f"{title}: {SCORES[key].title}")
+            header.append(f"{title}{place}: {SCORES[key].title}")
             columns.append([found.get(name, Number(None)) for name in names])
     rows: list[list[Cell]] = [list(row) for row in zip(names, *columns, strict=True)]
     caption = (

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple, Self
 from sotlab.core.settings import Settings, override_key
 from sotlab.runs.identity import anywhere, flat_settings, is_incidental, recorded_identity
 
-_OF_THE_EVALUATION = ("task", "the code of the task", "trained", "checkpoint", "the checkpoint")
-
 
 class Experiment(NamedTuple):
     identity: Settings
@@ -40,15 +38,26 @@ class Experiment(NamedTuple):
         return cls(identity, settings, asked, record.get("job_number", 0))
 
     def after(self, origin: Settings | None) -> "Experiment":
-        """Join an evaluation to the training of its weights, so that it counts as that recipe."""
+        """Join an evaluation to the training of its weights, whose arm it stays in.
+
+        Only what the user changed for the evaluation sets it apart.
+        """
         if origin is None:
             return self
+        asked = tuple(
+            f"{key}." for key in (*self.asked, "weights") if key not in ("task", "trained")
+        )
 
-        def joined(field: str) -> Settings:
-            own = getattr(self, field).items()
-            return dict(origin[field]) | {
-                key: one for key, one in own if key not in _OF_THE_EVALUATION
+        def joined(trained: Settings, own: Settings) -> Settings:
+            return dict(trained) | {
+                key: one
+                for key, one in own.items()
+                if f"{key}.".startswith(asked) or (key.startswith("tracker") and key in trained)
             }
 
-        asked = (*origin["asked"], *self.asked)
-        return Experiment(joined("identity"), joined("settings"), asked, self.number)
+        return Experiment(
+            joined(origin["identity"], self.identity),
+            joined(origin["settings"], self.settings),
+            (*origin["asked"], *self.asked, "trained"),
+            self.number,
+        )

@@ -57,7 +57,7 @@ class FurtherEvaluations:
         require(
             not (boxes.folder / RecordFile.EVALUATION).exists() or self._holds(boxes.folder, boxes),
             f"{boxes.folder} holds results on other videos or from other starts, and is not "
-            "overwritten. Give this benchmark another name, or choose another output_dir.",
+            "overwritten. Choose another output_dir, or score the run there with trained=.",
         )
         boxes.verify()
         refuse_benchmark_videos(learnt_from, boxes.benchmark)

@@ -56,21 +56,16 @@ def _group(runs: list[StoredRun]) -> list[list[StoredRun]]:
 
 
 def _agree(run: StoredRun, other: StoredRun) -> bool:
-    """Tell whether two runs of one experiment can be in one arm.
-
-    The same seed with another result, as on other hardware, is not one more seed. Nor can runs be
-    pooled that were scored on partly the same targets.
-    """
-    mine, theirs = (
-        {one.evaluation.scope: one.evaluation for one in each.entries} for each in (run, other)
-    )
-    apart = product(mine.keys() - theirs.keys(), theirs.keys() - mine.keys())
-    if any(can_meet(mine[first], theirs[second]) for first, second in apart):
-        return False
-    return run.seed != other.seed or all(
-        np.array_equal(first.boxes, second.boxes, equal_nan=True)
-        for scope in mine.keys() & theirs.keys()
-        for first, second in zip(mine[scope].trajectories, theirs[scope].trajectories, strict=True)
+    """The same seed trained or tracked to another result, as on other hardware, is another arm."""
+    if run.seed != other.seed or "trained" in (*run.asked, *other.asked):
+        return True
+    pairs = product(*([one.evaluation for one in each.entries] for each in (run, other)))
+    return all(
+        np.array_equal(one.boxes, twin.boxes, equal_nan=True)
+        for mine, theirs in pairs
+        if can_meet(mine, theirs)
+        for name in mine.runs.keys() & theirs.runs.keys()
+        for one, twin in zip(mine.runs[name], theirs.runs[name], strict=True)
     )
 
 

@@ -57,7 +57,8 @@ def _summaries(pools: list[Pool], sweep: Settings, notes: list[str]) -> list[Swe
         if is_measured and judges and not judge:
             notes.append(
                 f"The verdicts on {pool.title} rest on OPE, since not all of its runs have the "
-                "same multi-start runs. task=evaluate trained=DIR can make them."
+                "same multi-start runs. task=evaluate trained=DIR sweep.measure=multistart "
+                "can make them."
             )
         used += [judge] if judge else []
         own = SweepSummary(pool, sweep["margin"])
