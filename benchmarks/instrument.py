@@ -23,6 +23,7 @@ Measure = Callable[[StoredRun], Evaluation]
 
 QUIET = ["wandb.mode=disabled", "report.enabled=false", "report.max_targets=0"]
 TRAINING = ["experiment=siamfc_cpu", "trainer.max_epochs=1", "data=vid", "sweep.measure=benchmark"]
+SEEDS = {"": "0,1,2", "-more": "3,4,5"}
 SETTINGS = {"slow size": "tracker.scale_damping=0", "late losses": "tracker.window_weight=0.4"}
 
 
@@ -107,9 +108,9 @@ def null_effects(six: list[np.ndarray]) -> Iterator[Effect]:
 
 
 def known_effects(bench: Bench) -> Iterator[list[object]]:
-    trained = {pairs: bench.train(f"{pairs}", pairs, "0,1,2") for pairs in (8000, 4000, 1000)}
+    trained = {pairs: bench.train(f"{pairs}", pairs, SEEDS[""]) for pairs in (8000, 4000, 1000)}
     full, half, eighth = map(bench.score, trained.values())
-    others = bench.score(bench.train("8000-more", 8000, "3,4,5"))
+    others = bench.score(bench.train("8000-more", 8000, SEEDS["-more"]))
     harmed = {name: bench.score(trained[8000], setting) for name, setting in SETTINGS.items()}
     for measure, (evaluate, _) in MEASURES.items():
         minutes = sum(np.sum(one.seconds) for one in evaluate(full[0]).trajectories) / 60
@@ -129,19 +130,23 @@ def known_effects(bench: Bench) -> Iterator[list[object]]:
 
 def seed_noise(bench: Bench) -> Iterator[list[object]]:
     """Compare 4,000 pairs with 8,000. A shared start is 2,000 of them, trained once a seed."""
-    seeds, start = "0,1,2", bench.train("2000", 2000, "0,1,2")
-    ways = {
-        "": (0, []),
-        "-averaged": (0, ["callbacks=weight_averaging"]),
-        "-shared": (2000, [f"checkpoint='{start}/seed=${{seed}}/checkpoints/last.ckpt'"]),
-    }
-    yield ["Training", "AUC at 8,000", "SD of a run", "Effect", "SD of the effect", "Ratio"]
-    for way, (done, settings) in ways.items():
-        trained = (bench.train(f"{one}{way}", one - done, seeds, *settings) for one in (8000, 4000))
-        arms = [scores(bench.score(one), "Multi-start AUC") for one in trained]
+
+    def arm(pairs: int, way: str, group: str) -> Arm:
+        name, seeds, settings = f"{pairs}{way}{group}", SEEDS[group], []
+        if way == "-averaged":
+            settings = ["callbacks=weight_averaging"]
+        elif way == "-shared":
+            start, pairs = bench.train(f"2000{group}", 2000, seeds), pairs - 2000
+            settings = [f"checkpoint='{start}/seed=${{seed}}/checkpoints/last.ckpt'"]
+        return bench.score(bench.train(name, pairs, seeds, *settings))
+
+    yield ["Training", "Seeds", "AUC", "SD of a run", "Effect", "SD of the effect", "Ratio"]
+    for way, groups in (("", SEEDS), ("-shared", SEEDS), ("-averaged", [""])):
+        runs = ([run for one in groups for run in arm(pairs, way, one)] for pairs in (8000, 4000))
+        arms = [scores(one, "Multi-start AUC") for one in runs]
         means, effect = np.mean(arms, axis=2), effects(*arms)[0].on_benchmark
         numbers = [spread(*arms), effect.mean, np.diff(means, axis=0).std(ddof=1), clarity(effect)]
-        yield [way[1:] or "plain", means[0].mean(), *numbers]
+        yield [way[1:] or "plain", len(arms[0]), means[0].mean(), *numbers]
 
 
 if __name__ == "__main__":

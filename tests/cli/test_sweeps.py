@@ -7,6 +7,7 @@ import yaml
 from filelock import FileLock
 
 from sotlab.config.job import Job
+from sotlab.core.digests import file_digest
 from sotlab.methods.siamfc.module import SiamFCModule
 from sotlab.sweeps.folder import job_name
 from tests.conftest import call_main
@@ -290,3 +291,16 @@ def test_on_a_full_disk_the_advice_names_the_sweeps_folder(sotlab, tmp_path, mon
         (advice,) = set(re.findall(r"command with (\S+)", sotlab(*SWEEP, "seed=0,1").err))
     assert advice == f"output_dir={tmp_path / 'sweep'}"
     sotlab(*SWEEP, "seed=0,1", advice).succeeded()
+
+
+def test_arms_can_branch_from_one_start_for_each_seed(sotlab, tmp_path):
+    sotlab(*SWEEP, "seed=0,1", "output_dir=start").succeeded()
+    start = "checkpoint=start/seed=${seed}/checkpoints/last.ckpt"
+    finished = sotlab(*SWEEP, start, "loss=logistic,triplet", "seed=0,1").succeeded()
+    assert "arms differ" not in finished.out
+    rows = read_table(tmp_path / "sweep", "ope-arms")
+    assert [len(row["Seeds"].split()) for row in rows] == [2, 2]
+    for seed in (0, 1):
+        record = read_json(tmp_path / f"sweep/loss=triplet,seed={seed}/run.json")
+        digest = file_digest(tmp_path / f"start/seed={seed}/checkpoints/last.ckpt")
+        assert record["fingerprints"]["checkpoint"] == digest

@@ -145,7 +145,7 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     if _RECIPE_KEY.fullmatch(key) and value.startswith("[") and value.endswith("]"):
         return f"{key}=[{','.join(map(_quoted_setting, _split_list(value[1:-1])))}]"
     if _HYDRA_SYNTAX.fullmatch(value):
-        return argument
+        return argument if "${" not in value or _parses(argument) else f"{key}={quoted(value)}"
     if key == "box":  # As it is copied from a file of boxes, or from Python.
         return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
     if _TARGETS_KEY.fullmatch(key):  # Hydra would read 1_1 as 11, and 007 as 7.
@@ -165,11 +165,15 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         is_list = sweeping and key != "output_dir" and not os.path.exists(value)
         paths = _split_paths(value) if is_list else [value]
         return f"{key}={','.join(path if path == 'null' else _quoted_path(path) for path in paths)}"
+    return argument if _parses(argument) else f"{key}={_quoted_path(value)}"
+
+
+def _parses(argument: str) -> bool:
     try:
         OverridesParser.create().parse_overrides([argument])
     except HydraException:
-        return f"{key}={_quoted_path(value)}"
-    return argument
+        return False
+    return True
 
 
 def _first_value(argument: str) -> str:

@@ -63,7 +63,8 @@ class Job:
         usage = Usage.of(cast(Settings, OmegaConf.to_container(own)))
         options = hydra.runtime.choices.items()
         choices = {group: name for group, name in options if name and not {"/", "@"} & {*group}}
-        overrides = [one for one in hydra.overrides.task if one.partition("=")[0] != NO_EXPERIMENT]
+        typed = cast(list[str], OmegaConf.to_container(hydra.overrides.task))  # Unresolved.
+        overrides = [one for one in typed if one.partition("=")[0] != NO_EXPERIMENT]
         folder, folders = absolute(values["output_dir"]), config_folders(hydra)
         side = {group: set(keys_set_by(group, name, folders)) for group, name in choices.items()}
         experiment = {key for key, is_users in side.get("experiment", ()) if is_users}

@@ -32,10 +32,12 @@ class Experiment(NamedTuple):
             for key, value in anywhere(identity, record.get("swept", ())).items()
             if key not in varying and not key.startswith(("benchmark", "the benchmark"))
         }
+        typed = {override_key(one): one.partition("=")[2] for one in record["overrides"]}
+        if "${seed}" in (start := typed.get("checkpoint", "")):  # Each seed has its own start.
+            identity["the checkpoint"] = settings["checkpoint"] = start.strip("'\"")
         if settings["task"] == "train":
             identity["weights"] = settings["weights"] = "best"
-        asked = tuple(map(override_key, record["overrides"]))
-        return cls(identity, settings, asked, record.get("job_number", 0))
+        return cls(identity, settings, tuple(typed), record.get("job_number", 0))
 
     def after(self, origin: Settings | None) -> "Experiment":
         """Join an evaluation to the training of its weights, whose arm it stays in.
