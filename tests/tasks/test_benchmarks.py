@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from sotlab.methods.siamfc.module import SiamFCModule
 from sotlab.methods.siamfc.tracker import SiamFCTracker
@@ -188,6 +189,13 @@ def test_a_sweep_pools_its_benchmarks_and_judges_by_multi_start_runs(sweep):
         assert float(row[difference]) == pytest.approx((second - first).mean())
     assert effect["On videos like these, low"] == row["Multi-start difference, low"]
     assert effect["Success AUC under OPE"] == row["Difference"]
+    first, second = (
+        scores(sweep, loss, ".", "evaluations/own") for loss in ("logistic", "triplet")
+    )
+    error = stats.sem((second - first).mean(axis=1))
+    assert float(effect["Detectable under OPE"]) == pytest.approx(
+        error * stats.t.ppf([0.975, 0.8], 2).sum()
+    )
 
 
 def test_a_report_can_keep_benchmarks_apart_and_judge_by_ope(sotlab, sweep, tmp_path):
@@ -294,3 +302,18 @@ def test_short_names_may_have_signs_and_stand_for_part_of_an_arm(sotlab, tmp_pat
         "tracker.window=3 runtime=tuned",
         "KCF+",
     ]
+
+
+def test_two_ranks_score_a_benchmark_that_a_config_file_adds(sotlab, data, tmp_path):
+    file = tmp_path / "mine/experiment/mine.yaml"
+    file.parent.mkdir(parents=True)
+    file.write_text(
+        "# @package _global_\ndefaults: [demo, {/benchmark@benchmark.also.own: plain}, _self_]\n"
+        f"benchmark: {{also: {{own: {{root: {data}/own}}}}}}"
+    )
+    command = ["--config-dir", "mine", *TRAIN, NO_WANDB, "experiment=mine", "trainer.devices=2"]
+    sotlab(*command, "output_dir=run").succeeded()
+    own = ["benchmark=plain", f"benchmark.root={data}/own"]
+    sotlab("task=evaluate", "trained=run", *own, *BARE, "output_dir=alone").succeeded()
+    together, alone = (tmp_path / one / "metrics.json" for one in ("run/evaluations/own", "alone"))
+    assert read_json(together)["targets"] == read_json(alone)["targets"]

@@ -120,7 +120,10 @@ def _why(causes: dict[str, Difference]) -> str:
         if one.verdict() in _VERBS
     ]
     if not changes:
-        *others, last = titles.values()
-        tested = f"{', '.join(others)} or {last}" if others else last
-        return f"No clear change in {tested} explains it."
-    return f"It changed {', and '.join(changes)}."
+        return f"No clear change in {_joined([*titles.values()], 'or')} explains it."
+    return f"It changed {_joined(changes, 'and')}."
+
+
+def _joined(items: list[str], conjunction: str) -> str:
+    *others, last = items
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -137,11 +137,15 @@ class Effects:
     def _with_ope(self, table: Table) -> Table:
         if not (ope := self.summary.ope):
             return table
+        found = (self.under_ope[str(row[0])] for row in table.rows)
         return Table(
             table.name,
-            f"{table.caption} The effect under OPE is explanation.",
-            [*table.header, f"{ope.score_title} under OPE"],
-            [[*row, as_number(self.under_ope[str(row[0])])] for row in table.rows],
+            f"{table.caption} The columns for OPE are explanation.",
+            [*table.header, f"{ope.score_title} under OPE", "Detectable under OPE"],
+            [
+                [*row, as_number(one), Number(one.detectable)]
+                for row, one in zip(table.rows, found, strict=True)
+            ],
         )
 
     def _causes_table(self, name: str) -> Table:

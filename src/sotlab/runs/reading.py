@@ -110,6 +110,7 @@ def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> St
         entry = _entry(folder, benchmark, facts)
         entry = replace(entry, training=_training_log(folder, metrics, benchmark))
         others = sorted(folder.glob(f"{ResultFile.EVALUATIONS}/*/{ResultFile.METRICS}"))
+        others.sort(key=lambda file: file.parent.name.partition("-")[0] != benchmark.name)
         further = tuple(_further_entry(file.parent, facts) for file in others)
         identity, settings, asked, number = own.after(record.get("origin"))
         experiment = None if settings["task"] == "score" else identity
