@@ -3,7 +3,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sotlab.cli.arguments import quote_values
+from sotlab.cli.quoting import quote_values
 
 
 def parse(*arguments):

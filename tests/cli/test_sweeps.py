@@ -1,6 +1,7 @@
 import errno
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -108,6 +109,9 @@ def test_latent_size_at_ratio_0_is_computed_once(ablation):
     for twin in twins:
         assert (ablation / twin / "checkpoints/best.ckpt").exists()
         assert "best/success_auc" in summary(ablation / twin)
+        # Speeds never repeat, so an equal one shows that nothing was tracked again.
+        file = "evaluations/generated-multistart/metrics.json"
+        assert read_json(ablation / twin / file) == read_json(Path(twins[twin], file))
 
 
 def test_the_report_gives_the_answer_again_for_any_baseline(sotlab, ablation, tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sotlab.config.job import Job
 from sotlab.config.overrides import swept_values
-from sotlab.core.errors import counted, listing
+from sotlab.core.errors import counted
 from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import override_key
@@ -44,30 +44,31 @@ class SweepPlan:
     def threads(self) -> int:
         return max(cores() // self.at_once, 1)
 
-    def show(self, with_jobs: bool) -> None:
-        values = [
-            swept_values(words, self.swept) for words in self.jobs[: _LISTED_JOBS * with_jobs]
-        ]
-        for one in values:
-            console.print(f"  {job_name(one)}")
-        sizes = {key: len({words[at] for words in self.jobs}) for key, at in self._places.items()}
-        grid = listing(
-            (f"{counted(size, 'value')} of {key}" for key, size in sizes.items()), separator=", by "
-        )
-        done = len(self.jobs) - len(self._waiting)
-        sentences = [
-            f"The sweep has {counted(len(self.jobs), 'job')}{f': {grid}' * bool(grid)}.",
-            f"Finished before: {done:,}." * bool(done),
-            f"{self.at_once} run at once, with {counted(self.threads, 'thread')} each."
-            * (self.at_once > 1),
-        ]
-        console.print(*filter(None, sentences), style="bold")
-        if self._is_tracking and self._waiting and (seconds := self._seconds()):
+    def show(self, in_full: bool) -> None:
+        """Print it. A launcher's jobs may run elsewhere, and are timed only for the full plan."""
+        for words in self.jobs[:_LISTED_JOBS] if in_full else ():
+            console.print(f"  {self._name_of(words)}")
+        console.print(*self._sentences(), style="bold")
+        is_timed = self._is_tracking and self._waiting and (in_full or not self.has_launcher)
+        if is_timed and (seconds := self._seconds()):
             how = "one after another on this machine" if self.has_launcher else "here"
             console.print(
                 f"Training and tracking will take about {_duration(seconds)} {how}. Loading, "
                 "reports and caches such as the VAEs' come on top."
             )
+
+    def _sentences(self) -> Iterator[str]:
+        sizes = {key: len({words[at] for words in self.jobs}) for key, at in self._places.items()}
+        grid = ", by ".join(f"{counted(size, 'value')} of {key}" for key, size in sizes.items())
+        jobs = counted(len(self.jobs), "job")
+        yield f"The sweep has {jobs}: {grid}." if grid else f"The sweep has {jobs}."
+        if self._finished:
+            yield f"Finished before: {len(self._finished):,}."
+        if self.at_once > 1:
+            yield f"{self.at_once} run at once, with {counted(self.threads, 'thread')} each."
+
+    def _name_of(self, words: Words) -> str:
+        return job_name(swept_values([words[at] for at in self._places.values()], self.swept))
 
     @property
     def _is_tracking(self) -> bool:
@@ -82,9 +83,7 @@ class SweepPlan:
     def _finished(self) -> dict[Words, Path]:
         if not self.sweep.folder.exists():
             return {}
-        own = {words: [words[at] for at in self._places.values()] for words in self.jobs}
-        names = {words: job_name(swept_values(one, self.swept)) for words, one in own.items()}
-        folders = {words: self.sweep.folder / name for words, name in names.items()}
+        folders = {words: self.sweep.folder / self._name_of(words) for words in self.jobs}
         return {words: one for words, one in folders.items() if (one / ResultFile.METRICS).exists()}
 
     @cached_property

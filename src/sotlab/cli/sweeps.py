@@ -69,11 +69,11 @@ class StartSweep(Callback):
         refuse_unread_in_sweep(jobs := jobs_of(overrides.values()), sweep.config_folders)
         plan = SweepPlan(sweep, jobs, keys, _has_launcher(config))
         if settings["plan_only"]:
-            plan.show(with_jobs=True)
+            plan.show(in_full=True)
             raise SystemExit(0)
         claim_sweep_folder(sweep.folder, sweep.choices["task"], keys, fixed)
         forget_errors(sweep.folder)
-        plan.show(with_jobs=False)
+        plan.show(in_full=False)
         self.started.append(sweep)
         return plan
 

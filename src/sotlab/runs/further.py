@@ -71,7 +71,7 @@ class FurtherEvaluations:
         if boxes.is_scored and not boxes.waiting():
             return None
         write_json(boxes.folder / RecordFile.EVALUATION, self.records[boxes])
-        if original := read_record(self.run.folder).get("same_as"):
+        if original := self._original():
             source = Path(original, ResultFile.EVALUATIONS, boxes.folder.name)
             if self._holds(source, boxes):
                 drafts = shutil.ignore_patterns(".*", ResultFile.METRICS)
@@ -79,6 +79,14 @@ class FurtherEvaluations:
                     source, boxes.folder, ignore=drafts, copy_function=copy_file, dirs_exist_ok=True
                 )
         return boxes.waiting()
+
+    def _original(self) -> Path | None:
+        """Return the run that this one duplicates, if it is in a folder that the command names."""
+        sweep, named = self.run.sweep, read_record(self.run.folder).get("same_as")
+        if not (sweep and named):
+            return None
+        original, places = Path(named).resolve(), (sweep.folder, *sweep.reuse)
+        return original if any(original.is_relative_to(one.resolve()) for one in places) else None
 
     def _score(self, boxes: BoxFolder, fresh: list[Trajectory]) -> None:
         for one in fresh:  # A training's other machines need not share the first one's disk.
