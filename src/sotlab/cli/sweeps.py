@@ -65,9 +65,10 @@ class StartSweep(Callback):
         fixed = [str(one.input_line) for one in overrides.values() if not one.is_sweep_override()]
         keys = [one.key_or_group for one in swept]
         _check_size(swept)
-        _check_settings(settings := sweep.config["sweep"], swept, _has_launcher(config))
+        settings, has_launcher = sweep.config["sweep"], _has_launcher(config)
+        _check_settings(settings, swept, has_launcher)
         refuse_unread_in_sweep(jobs := jobs_of(overrides.values()), sweep.config_folders)
-        plan = SweepPlan(sweep, jobs, keys, _has_launcher(config))
+        plan = SweepPlan(sweep, jobs, keys, has_launcher)
         if settings["plan_only"]:
             plan.show(in_full=True)
             raise SystemExit(0)

@@ -41,22 +41,21 @@ class Pool:
     @property
     def title(self) -> str:
         labels = listing((one.benchmark.label for one in self.comparisons), separator=" and ")
-        together = f", {counted(len(self.targets), 'target')} together" * (
-            len(self.comparisons) > 1
-        )
-        return f"{labels}{together}, {protocol_title(self.protocol)}"
+        if len(self.comparisons) > 1:
+            labels += f", {counted(len(self.targets), 'target')} together"
+        return f"{labels}, {protocol_title(self.protocol)}"
 
     @cached_property
     def headline(self) -> str:
         first, *others = (one.headline for one in self.comparisons)
         return first if set(others) <= {first} else "success_auc"
 
-    def scores(self, key: str) -> dict[str, BySeed]:
+    def scores(self) -> dict[str, BySeed]:
         """Return each arm's scores by target, weighted so that a benchmark's mean is its score."""
 
         def weighted(part: _Part, name: str, seed: int) -> Floats:
             names = [target.name for target in part.targets]
-            values, weights = part.arms[name].seeds[seed].per_target(names)[key]
+            values, weights = part.arms[name].seeds[seed].per_target(names)[self.headline]
             return values * weights / float(weights.mean())
 
         return {

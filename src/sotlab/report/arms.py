@@ -52,7 +52,7 @@ class SweepSummary:
 
     @cached_property
     def scores(self) -> dict[str, BySeed]:
-        return self.pool.scores(self.pool.headline)
+        return self.pool.scores()
 
     def means(self, name: str) -> list[float]:
         """Return an arm's mean score for each seed."""

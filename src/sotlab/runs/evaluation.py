@@ -7,7 +7,7 @@ from sotlab.report.terminal import print_evaluation
 from sotlab.runs.boxes import BoxFolder
 from sotlab.runs.log import RunLog
 from sotlab.runs.results import store_scores
-from sotlab.runs.resume import check_folder, claim_folder
+from sotlab.runs.resume import claim_folder
 
 
 def evaluate_in_folder(log: RunLog, chosen: ChosenBenchmark, track: Track) -> None:
@@ -31,7 +31,6 @@ def evaluate_in_folder(log: RunLog, chosen: ChosenBenchmark, track: Track) -> No
 
 
 def _claim(log: RunLog, boxes: BoxFolder) -> list[int]:
-    check_folder(log.run)
     boxes.verify()
     resumes, waiting = log.enter_context(claim_folder(log.run)), boxes.waiting()
     if resumes:

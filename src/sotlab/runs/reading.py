@@ -107,7 +107,7 @@ def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> St
         else:
             benchmark = reopen_benchmark(folder, metrics, own.settings, cache_dir, named)
         facts = _facts(folder, record, own.settings)
-        entry = _entry(folder, benchmark, facts)
+        entry = _entry(folder, metrics, benchmark, facts)
         entry = replace(entry, training=_training_log(folder, metrics, benchmark))
         others = sorted(folder.glob(f"{ResultFile.EVALUATIONS}/*/{ResultFile.METRICS}"))
         others.sort(key=lambda file: file.parent.name.partition("-")[0] != benchmark.name)
@@ -153,8 +153,7 @@ def _config(folder: Path) -> Settings:
     return config
 
 
-def _entry(folder: Path, benchmark: Benchmark, facts: dict[str, str]) -> Entry:
-    metrics = read_metrics(folder)
+def _entry(folder: Path, metrics: Settings, benchmark: Benchmark, facts: dict[str, str]) -> Entry:
     runs = _runs_in(folder, benchmark, metrics["protocol"])
     trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
     evaluation = Evaluation(benchmark, trajectories, metrics["protocol"])
@@ -163,7 +162,7 @@ def _entry(folder: Path, benchmark: Benchmark, facts: dict[str, str]) -> Entry:
 
 def _further_entry(folder: Path, facts: dict[str, str]) -> Entry:
     benchmark = _with_own_frames(read_benchmark(folder), read_evaluation_record(folder))
-    return _entry(folder, benchmark, facts)
+    return _entry(folder, read_metrics(folder), benchmark, facts)
 
 
 def _with_own_frames(benchmark: Benchmark, record: dict[str, Any]) -> Benchmark:

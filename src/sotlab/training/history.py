@@ -46,8 +46,8 @@ class History:
         """
         epochs = [epoch for epoch in self.scored() if epoch >= warmup_epochs]
         leaders = accumulate(epochs, partial(max, key=lambda at: self._held_out(at).mean()))
-        kept = [at for at, top in zip(epochs, leaders, strict=True) if not self._beats(top, at)]
-        return kept[-1] if kept else None
+        latest_first = reversed(list(zip(epochs, leaders, strict=True)))
+        return next((at for at, top in latest_first if not self._beats(top, at)), None)
 
     def _beats(self, first: int, second: int) -> bool:
         """Compare two epochs, paired by video. Too few videos for an interval go by the mean."""
