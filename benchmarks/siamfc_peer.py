@@ -19,8 +19,8 @@ from sotlab.backbones.alexnet import AlexNet
 from sotlab.config.job import Job
 from sotlab.config.trackers import TrackerFactory
 from sotlab.core.frame_files import frame_files
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.sequence import Sequence
-from sotlab.data.pair_geometry import PairGeometry
 from sotlab.data.pairs import PairSampler
 from sotlab.data.training_data import TrainingData
 from sotlab.datasets.otb import read_otb

@@ -5,6 +5,7 @@ channels_last: false
 precision: 32-true
 winograd: false
 compile: false
+onnx: false
 keep_memory: false
 decode_ahead: false
 side_by_side: 1

@@ -4,6 +4,7 @@ channels_last: true
 precision: auto # Of the backbone: bf16-mixed where that is native, else 32-true. Or 16-mixed.
 winograd: true # For large float32 convolutions on a CPU, while tracking.
 compile: false # torch.compile. It takes up to a minute for each new shape.
+onnx: true # On a CPU, a network with a box head tracks in ONNX Runtime, in float32.
 keep_memory: true # The process reuses up to 512 MB that it has freed.
 decode_ahead: true
 side_by_side: auto # Runs that advance in one batch: 32 on a GPU, else 1.

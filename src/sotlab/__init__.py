@@ -16,23 +16,26 @@ from sotlab.core.tracker import BatchTracker, Estimate, Response, Search, Tracke
 
 if TYPE_CHECKING:
     from sotlab.config.loading import load_tracker
+    from sotlab.core.pair_geometry import Pair, PairBatch, PairGeometry
     from sotlab.data.augmentation import Augmentation
-    from sotlab.data.pair_geometry import Pair, PairBatch, PairGeometry
     from sotlab.data.pairs import PairSampler
     from sotlab.data.sampler import Sampler
     from sotlab.data.training_data import TrainingData
     from sotlab.datasets.tracks import hold_out
+    from sotlab.runtime.box_network import BoxNetwork, Prediction
     from sotlab.training.module import TrackingModule
 
 __all__ = [
     "Augmentation",
     "BatchTracker",
     "Benchmark",
+    "BoxNetwork",
     "Estimate",
     "Pair",
     "PairBatch",
     "PairGeometry",
     "PairSampler",
+    "Prediction",
     "Response",
     "Rules",
     "Sampler",
@@ -58,10 +61,11 @@ _LAZY = {
     "load_tracker": "config.loading",
     "hold_out": "datasets.tracks",
     "Augmentation": "data.augmentation",
-    **dict.fromkeys(("Pair", "PairBatch", "PairGeometry"), "data.pair_geometry"),
+    **dict.fromkeys(("Pair", "PairBatch", "PairGeometry"), "core.pair_geometry"),
     "PairSampler": "data.pairs",
     "Sampler": "data.sampler",
     "TrainingData": "data.training_data",
+    **dict.fromkeys(("BoxNetwork", "Prediction"), "runtime.box_network"),
     "TrackingModule": "training.module",
 }
 

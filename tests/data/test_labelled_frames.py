@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from sotlab import SotlabError
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.sequence import Sequence
 from sotlab.data import crop_cache
 from sotlab.data.augmentation import Augmentation
 from sotlab.data.crop_cache import CropCache
 from sotlab.data.labelled_frames import FrameReader
-from sotlab.data.pair_geometry import PairGeometry
 from sotlab.data.pairs import PairSampler
 from tests.support import (
     NO_WANDB,

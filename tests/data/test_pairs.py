@@ -12,11 +12,11 @@ from sotlab import SotlabError
 from sotlab.config.datasets import data_settings
 from sotlab.config.job import Job
 from sotlab.core.boxes import centres
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.data.augmentation import Augmentation
 from sotlab.data.collage import Cutout
 from sotlab.data.frame_cache import FrameCache
 from sotlab.data.held_out import draw_videos
-from sotlab.data.pair_geometry import PairGeometry
 from sotlab.data.pairs import PairSampler, pick_frames
 from sotlab.data.video_data import VideoDataModule
 from tests.support import cut_in_half, smooth_noise, training_data, write_sequence

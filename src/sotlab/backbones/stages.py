@@ -1,6 +1,5 @@
 """The feature maps of a timm model at chosen strides."""
 
-from functools import partial
 from pathlib import Path
 
 import timm
@@ -8,8 +7,8 @@ import torch
 from timm.layers.norm_act import BatchNormAct2d
 from torch import Tensor, nn
 
-from sotlab.backbones.weights import find_weights
-from sotlab.core.errors import SotlabError, listing, require, suggest
+from sotlab.backbones.timm_models import Standardise, config_of, create_model
+from sotlab.core.errors import SotlabError, listing, require
 
 
 class Stages(nn.Module):
@@ -25,26 +24,36 @@ class Stages(nn.Module):
     ) -> None:
         """Build the model. `group` names its group of settings in error messages."""
         super().__init__()
-        # Only timm's own names pass. With a prefix such as hf-hub:, it would fetch a config.
-        known = {*timm.list_models(), *timm.list_models(include_tags=True)}
-        if model not in known or (config := timm.get_pretrained_cfg(model)) is None:
-            raise SotlabError(f"timm has no {group}.model={model}. {suggest(model, known)}")
+        config = config_of(model, group)
         indices = _stage_indices(model, strides, config.fixed_input_size, group)
-        if pretrained:
-            file = find_weights(model, config.hf_hub_id, weights, f"{group}.weights")
-            self.model = _with_weights(model, indices, file)
-        else:
-            self.model = timm.create_model(model, features_only=True, out_indices=indices)
+        options = {"features_only": True, "out_indices": indices}
+        self.model = create_model(model, pretrained, weights, group, **options)
         _split_activations(self.model)
         self.channels: list[int] = self.model.feature_info.channels()  # type: ignore[union-attr,operator]
-        self.mean: Tensor
-        self.std: Tensor
-        for name, values in (("mean", config.mean), ("std", config.std)):
-            self.register_buffer(name, 255 * torch.tensor(values)[:, None, None], persistent=False)
+        self.standardise = Standardise(config)
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        maps: list[Tensor] = self.model((pixels - self.mean) / self.std)
+        maps: list[Tensor] = self.model(self.standardise(pixels))
         return maps
+
+    def drop_unused_layers(self) -> None:
+        """Remove the blocks after the last map, which timm's mobile networks keep and run."""
+        if isinstance(blocks := getattr(self.model, "blocks", None), nn.Sequential):
+            self.model.blocks = blocks[: self.model.feature_info.get_dicts()[-1]["stage"]]  # type: ignore[union-attr,operator]
+
+    def freeze_up_to(self, stride: int) -> None:
+        """Freeze the layers that make the maps of at most this stride."""
+        stages = self.model.feature_info.info  # type: ignore[union-attr]
+        if ends := [one["module"] for one in stages if one["reduction"] <= stride]:  # type: ignore[union-attr]
+            layers = dict(self.model.named_modules())
+            # A flattened model joins the parts of a name with underscores.
+            last = layers.get(ends[-1]) or layers[ends[-1].replace(".", "_")]
+            for layer in layers.values():
+                if layer is last:
+                    break
+                for weight in layer.parameters(recurse=False):
+                    weight.requires_grad_(False)
+            last.requires_grad_(False)
 
 
 def _stage_indices(model: str, strides: list[int], fixed_size: bool, group: str) -> list[int]:
@@ -67,20 +76,6 @@ def _stage_indices(model: str, strides: list[int], fixed_size: bool, group: str)
     )
     last_of_each = {stride: index for index, stride in enumerate(offered)}
     return [last_of_each[stride] for stride in strides]
-
-
-def _with_weights(model: str, indices: list[int], file: Path) -> nn.Module:
-    source = {"file": str(file), "custom_load": False}
-    create = partial(timm.create_model, model, pretrained=True, pretrained_cfg_overlay=source)
-    try:
-        # Only the whole model is loaded strictly, and so refuses another model's file.
-        if not all(weights.isfinite().all() for weights in create().state_dict().values()):
-            raise ValueError("It holds NaN or infinity.")
-        return create(features_only=True, out_indices=indices)
-    except Exception as error:  # Safetensors raises for a bad file, PyTorch for another model's.
-        raise SotlabError(
-            f"{file} is damaged, or not the weights of {model}. Download it again."
-        ) from error
 
 
 def _split_activations(model: nn.Module) -> None:

@@ -13,7 +13,10 @@ from sotlab.core.errors import SotlabError, require
 from sotlab.core.settings import Settings, flatten
 from sotlab.runs.checkpoints import Checkpoint, StoredPart
 
-_EXPORTED_BACKBONE = {"_target_": "sotlab.runtime.onnx.backbone.OnnxBackbone"}
+_EXPORTED = {
+    "backbone": {"_target_": "sotlab.runtime.onnx.backbone.OnnxBackbone"},
+    "network": {"_target_": "sotlab.runtime.onnx.network.OnnxNetwork"},
+}
 _SOURCE_KEY = re.compile(
     "weights|model|arch|pretrained|checkpoint|ckpt|repo|hub|url|host|path|file|dir|folder|root"
 )
@@ -21,9 +24,8 @@ _SOURCE_KEY = re.compile(
 
 def with_checkpoint(job: Job) -> Job:
     """Merge `checkpoint=` into the config. Only what the user gave wins over it."""
-    if job.config["checkpoint"] is None:
+    if (checkpoint := _checkpoint_for(job)) is None:
         return job
-    checkpoint = Checkpoint.read(job.config["checkpoint"])
     config, choices, optional = copy.deepcopy(job.config), dict(job.choices), set(job.optional)
     for group in filter(checkpoint.parts.__contains__, STORED_GROUPS):
         stored = checkpoint.parts[group]
@@ -38,10 +40,7 @@ def with_checkpoint(job: Job) -> Job:
             )
             return job
         if choices[group] == stored.name:
-            own = (
-                _is_built_in(component, stored.name)
-                or component.config == _EXPORTED_BACKBONE | given
-            )
+            own = _is_built_in(component, stored.name) or checkpoint.holds_as_graph(group)
             settings = _trusted_settings(checkpoint, component, given, own)
             component = Component(group, merged(merged(component.config, settings), given))
         config[group] = component.config
@@ -65,12 +64,26 @@ def stored_parts(job: Job) -> dict[str, StoredPart]:
     return parts
 
 
+def _checkpoint_for(job: Job) -> Checkpoint | None:
+    """Read the named checkpoint, or else the tracker's own, unless the job trains a network."""
+    if job.config["checkpoint"] is not None:
+        return Checkpoint.read(job.config["checkpoint"])
+    path = getattr(job.component("tracker").target, "default_checkpoint", None)
+    if path is None or job.choices["task"] == "train":
+        return None
+    checkpoint = Checkpoint.read(path)
+    # The tracker's file has its defaults, whatever they were when the weights were made.
+    return replace(
+        checkpoint, parts={k: one for k, one in checkpoint.parts.items() if k != "tracker"}
+    )
+
+
 def _option_for(job: Job, checkpoint: Checkpoint, group: str) -> tuple[str, Settings]:
     """Return the name of the option to use, and what its file sets, by group."""
     stored, chosen = checkpoint.parts[group], job.choices[group]
-    if checkpoint.graph and group == "backbone":
-        require(group not in job.given, f"{checkpoint.path} holds its backbone. Remove backbone=.")
-        return stored.name, {group: _EXPORTED_BACKBONE}
+    if checkpoint.holds_as_graph(group):
+        require(group not in job.given, f"{checkpoint.path} holds its {group}. Remove {group}=.")
+        return stored.name, {group: _EXPORTED[group]}
     is_named = group in job.given or ("method" in job.given and group != "backbone")
     if is_named or (chosen == stored.name and not _is_built_in(job.component(group), chosen)):
         return chosen, {group: job.component(group).config}

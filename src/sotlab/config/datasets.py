@@ -1,11 +1,12 @@
 """Opens the training videos that a job names, without PyTorch."""
 
 from dataclasses import fields, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 from pydantic import NonNegativeFloat
 
-from sotlab.config.component import Component, configure
+from sotlab.config.component import Component, configure, parameters_of
 from sotlab.config.job import Job
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import require
@@ -36,10 +37,12 @@ def open_videos(job: Job, findings: Findings = STRICT) -> TrainingVideos:
 
 
 def read_mixture(
-    sources: dict[str, Settings], cache_dir: str, findings: Findings
+    sources: dict[str, Settings], root: str | int | None, cache_dir: str, findings: Findings
 ) -> TrainingVideos:
     """Read data=mixture. Each source is the config of a data set, and may have a `weight`."""
-    readers = {name: Component(f"data.sources.{name}", one) for name, one in sources.items()}
+    readers = {
+        name: _under(root, Component(f"data.sources.{name}", one)) for name, one in sources.items()
+    }
     weights = {
         name: configure(one.key, _weight, {"weight": one.config.get("weight", 1)})
         for name, one in readers.items()
@@ -53,6 +56,18 @@ def read_mixture(
     return mix(
         {name: one.without("weight").build(**offered) for name, one in readers.items()}, weights
     )
+
+
+def _under(root: str | int | None, reader: Component) -> Component:
+    """Start the reader's relative paths at `root`. They are the settings that may be a Path."""
+    if root is None:
+        return reader
+    paths = {
+        key: str(Path(str(root), Path(str(reader.config[key])).expanduser()))
+        for key, parameter in parameters_of(reader.target).items()
+        if Path in get_args(parameter.annotation) and reader.config.get(key) is not None
+    }
+    return Component(reader.key, reader.config | paths)
 
 
 @checked

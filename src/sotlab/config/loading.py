@@ -63,7 +63,7 @@ def load_tracker(
 
 def _compose(options: dict[str, str | Path]) -> Job:
     """Hydra finds a file only in its group's folder, so it is copied to one with its siblings."""
-    overrides, names, roots = [NO_EXPERIMENT], {}, []
+    overrides, names, roots = [NO_EXPERIMENT, "task=evaluate"], {}, []
     with tempfile.TemporaryDirectory(prefix="sotlab-") as scratch:
         for group, option in options.items():
             if str(option) not in (file.stem for file in (BUILT_IN / group).iterdir()):

@@ -26,13 +26,13 @@ class BuiltTracker(NamedTuple):
 def build_network(job: Job) -> nn.Module:
     """Build the network, with the checkpoint's weights if there is one."""
     checkpoint, backbone = job.checkpoint, None
+    graph = checkpoint and checkpoint.graph
     if job.component("network").takes("backbone") and "backbone" not in job.config["network"]:
-        graph = checkpoint and checkpoint.graph
         backbone = job.use(job.component("backbone")).instantiate(
             graph=graph, restored=bool(checkpoint)
         )
     network: nn.Module = job.build(
-        "network", **{"backbone": backbone} if backbone is not None else {}
+        "network", graph=graph, **{"backbone": backbone} if backbone is not None else {}
     )
     if "method" in job.given:
         job.take("method")

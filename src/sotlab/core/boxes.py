@@ -23,6 +23,12 @@ def box_around(centre: ArrayLike, size: ArrayLike) -> Floats:
     return np.concatenate([np.asarray(centre) - size / 2, size], axis=-1)
 
 
+def bounds(points: ArrayLike) -> Floats:
+    """Return the smallest box around (n, 2) points."""
+    points = np.asarray(points, dtype=np.float64)
+    return np.concatenate([points.min(axis=0), np.ptp(points, axis=0)])
+
+
 def has_area(boxes: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(boxes).all(axis=-1) & (boxes[..., 2:] > 0).all(axis=-1))
 

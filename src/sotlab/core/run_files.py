@@ -30,6 +30,7 @@ class ResultFile(StrEnum):
     TRACK_VIDEO = "tracked.mp4"
     FLOAT_EXPORT = "model.onnx"
     INT8_EXPORT = "model.int8.onnx"
+    WEIGHTS_EXPORT = "model.safetensors"
     SPEED = "speed.json"
     FINDINGS = "findings.txt"
     CONTACT_SHEET = "contact_sheet.png"

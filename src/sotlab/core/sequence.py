@@ -36,6 +36,8 @@ class Sequence:
     """The name of its data set in a mixture."""
     anchors: tuple[tuple[int, int], ...] = ()
     """The first and last position of each multi-start run. A backward run's first is larger."""
+    outline: tuple[NDArray[np.float32], ...] = ()
+    """A still object's shape, as (corners, 2) polygons. One inside another is a hole."""
 
     def __post_init__(self) -> None:
         if self.name.encode(errors="replace").decode() != self.name:

@@ -12,6 +12,7 @@ from sotlab.core.sequence import Sequence
 
 
 def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, Any]) -> None:
+    polygons = [polygon for one in sequences for polygon in one.outline]
     descriptions = [
         {
             "name": one.name,
@@ -22,6 +23,7 @@ def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, A
             "no_start": one.no_start,
             "frame_size": one.frame_size,
             "anchors": one.anchors,
+            "outline": [len(polygon) for polygon in one.outline],
         }
         for one in sequences
     ]
@@ -31,6 +33,7 @@ def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, A
         files=np.concatenate([np.empty(0, np.str_), *(one.files for one in sequences)]),
         numbers=np.concatenate([np.empty(0, np.int64), *(one.frame_numbers for one in sequences)]),
         boxes=np.concatenate([np.empty((0, 4)), *(one.boxes for one in sequences)]),
+        **{"corners": np.concatenate(polygons)} if polygons else {},
     )
 
 
@@ -38,6 +41,9 @@ def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
     """Return the sequences, and the header that they were saved with."""
     arrays = read_arrays(path, "header", "files", "numbers", "boxes")
     header = json.loads(arrays["header"].item())
+    lengths = [length for one in header["sequences"] for length in one.get("outline", ())]
+    corners = read_arrays(path, "corners")["corners"] if lengths else np.empty(0)
+    polygons = iter(np.split(corners, np.cumsum(lengths, dtype=np.int64)))
     sequences, frame, file = [], 0, 0
     for one in header.pop("sequences"):
         frames, files = slice(frame, frame + one["frames"]), slice(file, file + one["files"])
@@ -53,6 +59,7 @@ def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
                 no_start=tuple((first, last) for first, last in one["no_start"]),
                 frame_size=one["frame_size"] and tuple(one["frame_size"]),
                 anchors=tuple((first, last) for first, last in one.get("anchors", ())),
+                outline=tuple(next(polygons) for _ in one.get("outline", ())),
             )
         )
     return sequences, header

@@ -10,10 +10,10 @@ from pydantic import Field, NonNegativeFloat
 from sotlab.core.boxes import centres
 from sotlab.core.crops import Window
 from sotlab.core.frames import Image
+from sotlab.core.pair_geometry import Pair
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import Share, configured
 from sotlab.data.labelled_frames import LabelledFrame
-from sotlab.data.pair_geometry import Pair
 from sotlab.data.training_data import TrainingData
 from sotlab.data.transforms import Colours, Transform, UserTransform
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sotlab.core.boxes import Floats
 from sotlab.core.frames import Image, read_frame
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.sequence import Sequence
-from sotlab.data.pair_geometry import PairGeometry
 
 _MOST_REDUCTION = 8
 # How far a reduced frame may have to be enlarged again for a crop.

@@ -9,12 +9,12 @@ from sotlab.core.boxes import Floats, centres
 from sotlab.core.crops import Window, crop
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
+from sotlab.core.pair_geometry import Pair, PairGeometry, SampleKind
 from sotlab.core.sequence import Sequence
 from sotlab.data.augmentation import Augmentation
 from sotlab.data.collage import Cutout, deformed, with_backdrop
 from sotlab.data.crop_cache import CropCache
 from sotlab.data.labelled_frames import FrameReader, FrameSource
-from sotlab.data.pair_geometry import Pair, PairGeometry, SampleKind
 from sotlab.data.sampler import Sampler
 from sotlab.data.training_data import TrainingData
 from sotlab.data.transforms import Transform
@@ -62,18 +62,27 @@ class PairSampler(Sampler):
 
     def sample(self, index: int, rng: np.random.Generator) -> Any:
         track = self.data.random_track(rng)
+        return self.augment.transform(self.draw_pair(track, index, rng), rng)
+
+    def draw_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
+        """Crop two frames of a track, or a cut-out of one, in their own colours."""
         first, second = pick_frames(track.frame_numbers, self.max_frame_gap, rng)
         if rng.random() < self.augment.cutout_share:
-            return self.augment.transform(self._cutout_pair(track, first, rng), rng)
-        return self.make_pair((track, first), (track, second), index, rng)
+            return self._cutout_pair(track, first, rng)
+        return self._crop_pair((track, first), (track, second), index, rng)
 
     def make_pair(
         self, exemplar: Place, search: Place, index: int, rng: np.random.Generator
     ) -> Pair:
         """Crop and augment any two labelled frames. Two different tracks give a negative pair."""
+        return self.augment.transform(self._crop_pair(exemplar, search, index, rng), rng)
+
+    def _crop_pair(
+        self, exemplar: Place, search: Place, index: int, rng: np.random.Generator
+    ) -> Pair:
         later, earlier = self.frames(*search), self.frames(*exemplar)
         side = self.geometry.search_size
-        windows = self._windows(earlier.box, later.box, rng)
+        windows = self.windows(earlier.box, later.box, rng)
         template = crop(earlier.image, windows[0], self.geometry.exemplar_crop)
         if rng.random() < self.augment.backdrop_share:
             image = with_backdrop(*later, windows[1], side, self._scenery(search[0], rng), rng)
@@ -82,14 +91,12 @@ class PairSampler(Sampler):
         generated = self.augment.replace_target(image, windows[1], later, search, index, rng)
         kind: SampleKind = "real" if generated is None else "generated"
         crops = template, image if generated is None else generated
-        return self.augment.transform(
-            _labelled(crops, windows, (earlier.box, later.box), kind), rng
-        )
+        return _labelled(crops, windows, (earlier.box, later.box), kind)
 
     def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
         image = self.data.frame(track, index)
         cutout = Cutout(image, track.boxes[index], self._scenery(track, rng), rng)
-        exemplar, search = self._windows(cutout.box, cutout.box, rng)
+        exemplar, search = self.windows(cutout.box, cutout.box, rng)
         search = deformed(search, rng)
         crops = (
             cutout.view(exemplar, self.geometry.exemplar_crop, distractors=0),
@@ -97,9 +104,10 @@ class PairSampler(Sampler):
         )
         return _labelled(crops, (exemplar, search), (cutout.box, cutout.box), "cutout")
 
-    def _windows(
+    def windows(
         self, exemplar_box: Floats, search_box: Floats, rng: np.random.Generator
     ) -> tuple[Window, Window]:
+        """Return the exemplar's window and the search crop's, as the augmentation moves them."""
         return self.augment.move(
             self.geometry.window(exemplar_box, self.geometry.exemplar_crop),
             self.geometry.window(search_box, self.geometry.search_size),

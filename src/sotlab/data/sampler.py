@@ -9,7 +9,7 @@ from torch.utils.data import Dataset
 from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
 from sotlab.core.errors import FrameError
-from sotlab.data.pair_geometry import Pair, PairBatch
+from sotlab.core.pair_geometry import Pair, PairBatch
 from sotlab.data.training_data import TrainingData
 
 _MAX_ATTEMPTS = 50

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
+from numpy.typing import NDArray
 
+from sotlab.core.boxes import Floats, bounds, overlaps
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.findings import STRICT, Findings
@@ -16,7 +18,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
 from sotlab.datasets.folders import existing_folder
 from sotlab.datasets.index import Video, index
-from sotlab.datasets.stills import split_stills, still_tracks
+from sotlab.datasets.stills import StillObject, split_stills, still_tracks
 from sotlab.datasets.tracks import HeldOutShare
 
 # COCO's own training file takes 470 MB.
@@ -44,25 +46,26 @@ def read_coco(
 
 def _read_objects(whole: Video, findings: Findings) -> list[Sequence]:
     """Read the objects, leaving out crowds and missing images, as in a part of the data set."""
-    path, boxes = whole.labels / whole.name, defaultdict(list)
+    path, objects = whole.labels / whole.name, defaultdict(list)
     try:
         content = json.loads(path.read_bytes())
         files = {image["id"]: image["file_name"].replace("\\", "/") for image in content["images"]}
         sizes = {files[one["id"]]: _size_of(one) for one in content["images"]}
         for one in content["annotations"]:
             if not one.get("iscrowd") and one["bbox"]:
-                boxes[files[one["image_id"]]].append(np.array(one["bbox"], np.float64).reshape(4))
+                box = np.array(one["bbox"], np.float64).reshape(4)
+                objects[files[one["image_id"]]].append(StillObject(box, _outline(one, box)))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise SotlabError(
             f"{path} is not in COCO's format ({error!r}). It needs images with an id and a "
             "file_name, and annotations with an image_id and a bbox."
         ) from error
     tracks, missing = [], []
-    for name in sorted(boxes):
+    for name in sorted(objects):
         if file := _inside(whole.frames, name):
             with findings.noting():
                 _require_size(whole.frames / file, sizes[name], path)
-                tracks += still_tracks(whole.frames, file, boxes[name])
+                tracks += still_tracks(whole.frames, file, objects[name])
         else:
             missing.append(name)
     if missing:
@@ -70,6 +73,17 @@ def _read_objects(whole: Video, findings: Findings) -> list[Sequence]:
         require(bool(tracks), f"{message} Set data.root to the folder of its images.")
         findings.notice(message)
     return tracks
+
+
+def _outline(annotation: dict[str, Any], box: Floats) -> tuple[NDArray[np.float32], ...]:
+    """Return an object's polygons. Run-length masks, and polygons that miss the box, give none."""
+    with suppress(ValueError, TypeError, KeyError):
+        outline = tuple(
+            np.array(one, np.float32).reshape(-1, 2) for one in annotation["segmentation"]
+        )
+        if min(map(len, outline)) >= 3 and overlaps(bounds(np.vstack(outline)), box) > 0.5:
+            return outline
+    return ()
 
 
 def _size_of(image: dict[str, Any]) -> list[float]:

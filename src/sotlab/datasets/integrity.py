@@ -109,6 +109,7 @@ def fingerprint(sequences: Iterable[Sequence]) -> str:
     for sequence in sequences:
         digest.update(sequence.name.encode())
         digest.update(sequence.frame_numbers.tobytes() + sequence.boxes.tobytes())
+        digest.update(b"".join(polygon.tobytes() for polygon in sequence.outline))
         lengths = [_length(os.path.join(sequence.folder, file)) for file in sequence.files]
         digest.update(repr(lengths).encode())
         if not sequence.is_still:  # An image would be read again for each of its objects.

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
 import PIL.Image
 from scipy.ndimage import find_objects, maximum_filter, minimum_filter
 
-from sotlab.core.boxes import Floats
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.findings import STRICT, Findings
@@ -17,12 +17,14 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
 from sotlab.datasets.folders import existing_folder
 from sotlab.datasets.index import Video, index
-from sotlab.datasets.stills import split_stills, still_tracks
+from sotlab.datasets.stills import StillObject, split_stills, still_tracks
 from sotlab.datasets.tracks import HeldOutShare
 
 _MASK_SUFFIX = re.compile(r"[-_. ](mask|gt|seg|segmentation|label)s?$")
 # In PASCAL VOC and DAVIS, this number marks unlabelled borders.
 _VOID = 255
+# An outline may stray from its mask by this share of the object's side.
+_OUTLINE_TOLERANCE = 0.004
 
 
 @configured("data/masks")
@@ -54,12 +56,12 @@ def _read_objects(whole: Video, findings: Findings) -> list[Sequence]:
                     f"{image} has no mask in {whole.labels}. Add it, or remove the image."
                 )
             tracks += still_tracks(
-                whole.frames, file, _boxes_in(whole.labels / mask, image, findings)
+                whole.frames, file, _objects_in(whole.labels / mask, image, findings)
             )
     return tracks
 
 
-def _boxes_in(path: Path, image_path: Path, findings: Findings) -> list[Floats]:
+def _objects_in(path: Path, image_path: Path, findings: Findings) -> list[StillObject]:
     try:
         with PIL.Image.open(path) as mask, PIL.Image.open(image_path) as image:
             require(
@@ -73,10 +75,23 @@ def _boxes_in(path: Path, image_path: Path, findings: Findings) -> list[Floats]:
     if objects[[0, 0, -1, -1], [0, -1, 0, -1]].all():
         findings.notice(f"{path} is left out: no corner is black, as the background must be.")
         return []
-    extents = filter(None, find_objects(objects))
     return [
-        np.array([x.start, y.start, x.stop - x.start, y.stop - y.start], float) for y, x in extents
+        _still_object(objects[extent] == number, extent[1].start, extent[0].start)
+        for number, extent in enumerate(find_objects(objects), start=1)
+        if extent
     ]
+
+
+def _still_object(mask: np.ndarray, left: int, top: int) -> StillObject:
+    """Describe an object by its mask, which is cut to its box."""
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    polygons = (
+        cv2.approxPolyDP(one, _OUTLINE_TOLERANCE * max(mask.shape), True) for one in contours
+    )
+    # Contours run through the centres of pixels.
+    corner = np.array([left, top], np.float32) + 0.5
+    outline = tuple(one[:, 0].astype(np.float32) + corner for one in polygons if len(one) >= 3)
+    return StillObject(np.array([left, top, *mask.shape[::-1]], float), outline)
 
 
 def _numbered_objects(mask: PIL.Image.Image) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.datasets import TrainingVideos
@@ -19,12 +21,17 @@ _CLIP_FRAMES = 20
 _PAN, _LOG_ZOOM = 0.4, 0.2
 
 
-def still_tracks(folder: Path, file: str, boxes: list[Floats]) -> list[Sequence]:
+class StillObject(NamedTuple):
+    box: Floats
+    outline: tuple[NDArray[np.float32], ...]
+
+
+def still_tracks(folder: Path, file: str, objects: list[StillObject]) -> list[Sequence]:
     """Make a track of each object in an image that is large enough to be seen."""
     files, numbers = np.array([file]), np.zeros(1, np.int64)
     return [
-        Sequence(f"{file}#{number}", folder, files, numbers, box[None])
-        for number, box in enumerate(boxes)
+        Sequence(f"{file}#{number}", folder, files, numbers, box[None], outline=outline)
+        for number, (box, outline) in enumerate(objects)
         if np.isfinite(box).all() and box[2:].min() >= _SMALLEST_SIDE
     ]
 

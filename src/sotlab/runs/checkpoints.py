@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import safetensors.torch
 import torch
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 from torch import Tensor, nn
@@ -56,7 +57,7 @@ class Checkpoint:
     """The number of finished epochs."""
     steps: int
     graph: bytes | None = None
-    """An export holds its backbone as ONNX, and `weights` then has only the rest."""
+    """An export holds its backbone or its whole network as ONNX. `weights` has only the rest."""
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
@@ -66,7 +67,7 @@ class Checkpoint:
         data = path.read_bytes()
         graph = data if path.suffix.lower() == ".onnx" else None
         try:
-            content = _export_content(graph, path) if graph else _lightning_content(data)
+            content = _READERS.get(path.suffix.lower(), _lightning_content)(data, path)
             version = int(content[ENTRY]["format_version"])
         except SotlabError:
             raise
@@ -93,6 +94,11 @@ class Checkpoint:
         digest, stored = hashlib.sha256(data).hexdigest(), checked.sotlab.parts
         return cls(path, digest, stored, weights, checked.epoch + 1, checked.global_step, graph)
 
+    def holds_as_graph(self, group: str) -> bool:
+        """Tell whether this is an export, whose graph stands for the network or the backbone."""
+        exported = "backbone" if "backbone" in self.parts else "network"
+        return self.graph is not None and group == exported
+
     def load_into(self, network: nn.Module) -> None:
         try:
             network.load_state_dict(self.weights)
@@ -108,7 +114,7 @@ class Checkpoint:
             ) from error
 
 
-def _lightning_content(data: bytes) -> Any:
+def _lightning_content(data: bytes, path: Path) -> Any:
     return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
 
 
@@ -118,6 +124,14 @@ def _export_content(graph: bytes, path: Path) -> Any:
     content = json.loads(read_metadata(graph, path)[ENTRY])
     weights = {key: torch.tensor(values) for key, values in content["state_dict"].items()}
     return {**content, "state_dict": weights}
+
+
+def _safetensors_content(data: bytes, path: Path) -> Any:
+    with safetensors.safe_open(path, "pt") as file:
+        return json.loads(file.metadata()[ENTRY]) | {"state_dict": safetensors.torch.load(data)}
+
+
+_READERS = {".onnx": _export_content, ".safetensors": _safetensors_content}
 
 
 def _is_finite(weights: object) -> bool:

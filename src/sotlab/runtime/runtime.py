@@ -1,7 +1,7 @@
 """How a network is run. These choices change speed and rounding, not the method."""
 
 import copy
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, cast
 
 import torch
 from pydantic import PositiveInt
@@ -9,6 +9,7 @@ from torch import nn
 
 from sotlab.core.settings import configured
 from sotlab.runtime import layers
+from sotlab.runtime.box_network import BoxNetwork
 from sotlab.runtime.machine import CPU, has_native_bfloat16, keep_freed_memory
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -31,13 +32,14 @@ class Runtime:
         precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"],
         winograd: bool,
         compile: bool,
+        onnx: bool,
         keep_memory: bool,
         decode_ahead: bool,
         side_by_side: PositiveInt | Literal["auto"],
     ) -> None:
         self.fold_batch_norm, self.channels_last = fold_batch_norm, channels_last
         self.winograd, self.compile = winograd, compile
-        self.decode_ahead = decode_ahead
+        self.onnx, self.decode_ahead = onnx, decode_ahead
         self._precision, self._side_by_side = precision, side_by_side
         if keep_memory:
             keep_freed_memory()
@@ -48,6 +50,7 @@ class Runtime:
             if _backbone(network) is not None
             else ["channels_last", "precision", "winograd", "compile"]
         )
+        unused += [] if isinstance(network, BoxNetwork) else ["onnx"]
         return unused if network is not None else [*unused, "fold_batch_norm"]
 
     def side_by_side(self, device: torch.device) -> int:
@@ -56,7 +59,12 @@ class Runtime:
         return self._side_by_side
 
     def precision(self, network: nn.Module | None, device: torch.device) -> str:
-        """Return Lightning's name for the precision in which the network runs."""
+        """Return Lightning's name for the precision in which the network tracks."""
+        if self._takes_onnx(network, device):
+            return "32-true"
+        return self.training_precision(network, device)
+
+    def training_precision(self, network: nn.Module | None, device: torch.device) -> str:
         backbone = _backbone(network)
         if backbone is None:
             return "32-true"
@@ -78,6 +86,11 @@ class Runtime:
     def frozen(self, network: Network, device: torch.device = CPU) -> Network:
         """Return a frozen copy for tracking, so that the original can continue training."""
         network = copy.deepcopy(network).eval().requires_grad_(False).to(device)
+        if self._takes_onnx(network, device):
+            # Only these networks pay for importing ONNX.
+            from sotlab.runtime.onnx.network import onnx_network
+
+            return cast(Network, onnx_network(cast(BoxNetwork, network)))
         if self.fold_batch_norm:
             layers.fold_batch_norm(network)
         backbone = _backbone(network)
@@ -92,6 +105,9 @@ class Runtime:
         if self.compile:
             backbone.compile()
         return network
+
+    def _takes_onnx(self, network: nn.Module | None, device: torch.device) -> bool:
+        return self.onnx and device.type == "cpu" and isinstance(network, BoxNetwork)
 
 
 def _backbone(network: nn.Module | None) -> nn.Module | None:

@@ -15,10 +15,11 @@ from sotlab.config.overrides import quoted, within, without
 from sotlab.config.trackers import build_network
 from sotlab.core.errors import require
 from sotlab.core.files import write_bytes
+from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import flatten, override_key
 from sotlab.datasets.integrity import verify_trackable
 from sotlab.evaluation.protocols import Run, one_pass
-from sotlab.runs.export import can_export, export_both
+from sotlab.runs.export import can_export, exports
 from sotlab.speed import timings
 
 Timing = Callable[[Job], list[float]]
@@ -92,9 +93,13 @@ class Cases:
         }
         yield from ((name, [*self.subject, *one]) for name, one in options.items())
         network, _ = build_network(job), job.use(job.component("tracker"))
-        if can_export(network):
-            exports = export_both(stored_parts(job), network.eval(), open_videos(job).train)
-            write_bytes(path := scratch / "int8.onnx", exports["int8"])
+        files = (
+            exports(stored_parts(job), network, open_videos(job).train)
+            if can_export(network)
+            else []
+        )
+        for int8 in (one for one in files if one.file == ResultFile.INT8_EXPORT):
+            write_bytes(path := scratch / int8.file, int8.content)
             exported = within(self.subject, "method", "network", "tracker")
             exported.append(f"checkpoint={quoted(path)}")
             yield "int8", exported

@@ -88,7 +88,7 @@ def _prepare_training(
     data = build_data(job, module, hardware)
     if prepared:
         data.sampler.prepare()
-    precision = trackers.runtime.precision(module.network, hardware.device)
+    precision = trackers.runtime.training_precision(module.network, hardware.device)
     return module, data, TrainerFactory(job, hardware, precision)
 
 

@@ -1,4 +1,4 @@
-"""task=export: write a checkpoint's backbone as ONNX, in float32 and in int8."""
+"""task=export: write a checkpoint as ONNX, and as bare weights."""
 
 from sotlab.config.checkpoints import stored_parts, with_checkpoint
 from sotlab.config.datasets import open_videos
@@ -7,14 +7,11 @@ from sotlab.config.trackers import TrackerFactory
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import write_bytes
 from sotlab.core.progress import console
-from sotlab.core.run_files import ResultFile
 from sotlab.datasets.integrity import fingerprint
-from sotlab.runs.export import can_export, export_both, feature_error
+from sotlab.runs.export import can_export, exports
 from sotlab.runs.folder import refuse_used_folder
 from sotlab.runs.record import write_record
 from sotlab.runtime.machine import CPU
-
-_FILES = {"32-true": ResultFile.FLOAT_EXPORT, "int8": ResultFile.INT8_EXPORT}
 
 
 def export(job: Job) -> None:
@@ -31,19 +28,18 @@ def export(job: Job) -> None:
     network = trackers.trained_network()
     require(
         can_export(network),
-        f"network={job.choices['network']} has no fixed Siamese backbone to export. Name a "
-        "checkpoint of a method such as SiamFC or CFNet.",
+        f"network={job.choices['network']} has no fixed Siamese backbone to export, and no box "
+        "head. Name a checkpoint of a method such as SiamFC, CFNet or anchor_free.",
     )
     trackers(network)  # A bad setting must not be stored.
     tracks = open_videos(job).train
     job.usage.mark_idle("runtime", "task=export")
     job.refuse_unread()
 
-    contents = export_both(stored_parts(job), network, tracks)
+    files = exports(stored_parts(job), network, tracks)
     write_record(
         job.describe(fingerprints={"train": fingerprint(tracks), **job.checkpoint_fingerprint})
     )
-    for precision, content in contents.items():
-        write_bytes(path := job.folder / _FILES[precision], content)
-        error = feature_error(content, network, tracks)
-        console.print(f"{path}: {len(content) / 1e6:.1f} MB, features off by {error:.2%}.")
+    for file, content, summary in files:
+        write_bytes(path := job.folder / file, content)
+        console.print(f"{path}: {len(content) / 1e6:.1f} MB, {summary}.")

@@ -34,8 +34,8 @@ def _train(job: Job, hardware: Hardware) -> None:
     job, ranks = with_checkpoint(job), hardware.ranks
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
-    precision = trackers.runtime.precision(module.network, hardware.device)
-    make_trainer = TrainerFactory(job, hardware, precision)
+    runtime, subject = trackers.runtime, (module.network, hardware.device)
+    make_trainer = TrainerFactory(job, hardware, runtime.training_precision(*subject))
     data = build_data(job, module, hardware)
     scorers = build_scorers(job, data, trackers)
     make_trainer.check_monitors(scorers)
@@ -45,7 +45,7 @@ def _train(job: Job, hardware: Hardware) -> None:
 
     run = job.describe(
         hardware.facts(),
-        precision={"training": make_trainer.precision, "tracking": precision},
+        precision={"training": make_trainer.precision, "tracking": runtime.precision(*subject)},
         fingerprints=fingerprint_data(data, scorers) | job.checkpoint_fingerprint,
     )
     require_alike(run, ranks)

@@ -55,17 +55,12 @@ class TrackingModule(LightningModule, ABC):
         }
 
     def apply_loss(self, loss: Loss, *inputs: Any, **offered: Any) -> Tensor:
-        """Call a loss with `inputs` and those of `offered` that it names, and log the result."""
-        wanted = inspect.signature(getattr(loss, "forward", loss)).parameters
-        return self.log_loss(
-            loss(*inputs, **{key: offered[key] for key in offered.keys() & wanted})
-        )
+        """Call a loss as `loss_terms` does, and log the result."""
+        return self.log_loss(loss_terms(loss, *inputs, **offered))
 
     def log_loss(self, terms: Tensor | Mapping[str, Tensor]) -> Tensor:
         """Log a loss or its named terms, and return the term "loss", or else their sum."""
-        terms = {"loss": terms} if isinstance(terms, Tensor) else dict(terms)
-        if "loss" not in terms:
-            terms["loss"] = torch.stack(list(terms.values())).sum()
+        terms = _with_total(terms)
         for name, value in terms.items():
             self.log(f"train/{name}", value, prog_bar=name == "loss", sync_dist=True)
         self.log_means({f"mean_{name}": value for name, value in terms.items()})
@@ -75,3 +70,16 @@ class TrackingModule(LightningModule, ABC):
         """Log each value's mean over the epoch and over all ranks, as train/NAME."""
         named = {f"train/{name}": value for name, value in values.items()}
         self.log_dict(named, on_step=False, on_epoch=True, batch_size=1, sync_dist=True)
+
+
+def loss_terms(loss: Loss, *inputs: Any, **offered: Any) -> dict[str, Tensor]:
+    """Call a loss with `inputs` and those of `offered` that it names. The total is "loss"."""
+    wanted = inspect.signature(getattr(loss, "forward", loss)).parameters
+    return _with_total(loss(*inputs, **{key: offered[key] for key in offered.keys() & wanted}))
+
+
+def _with_total(terms: Tensor | Mapping[str, Tensor]) -> dict[str, Tensor]:
+    terms = {"loss": terms} if isinstance(terms, Tensor) else dict(terms)
+    if "loss" not in terms:
+        terms["loss"] = torch.stack(list(terms.values())).sum()
+    return terms

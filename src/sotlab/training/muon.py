@@ -52,6 +52,8 @@ class Muon(Optimizer):
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:  # The smaller Gram matrix gives the same result.
+        return orthogonalise(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(_NEWTON_SCHULZ_STEPS):
@@ -62,7 +64,7 @@ def orthogonalise(matrix: Tensor) -> Tensor:
 
 def _muon(gradient: Tensor, state: dict[str, Any], momentum: float) -> Tensor:
     velocity = state["velocity"] = gradient + momentum * state.get("velocity", 0)
-    return orthogonalise((gradient + momentum * velocity).flatten(1)).view_as(gradient)
+    return orthogonalise((gradient + momentum * velocity).flatten(1)).reshape_as(gradient)
 
 
 def _adam(gradient: Tensor, state: dict[str, Any]) -> Tensor:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sotlab.core.crops import Window, crop
-from sotlab.data.pair_geometry import PairGeometry
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.data.pairs import PairSampler
 from sotlab.methods.hard_positives.augmentation import HardPositives
 from sotlab.methods.hard_positives.patches import cut_patch, paste_patch, thinned

@@ -9,21 +9,20 @@ from torch import Tensor
 
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
+from sotlab.core.pair_geometry import PairBatch
 from sotlab.core.settings import configured
 from sotlab.data.augmentation import Augmentation
-from sotlab.data.pair_geometry import PairBatch
 from sotlab.data.pairs import PairSampler
 from sotlab.data.training_data import TrainingData
 from sotlab.data.transforms import Transform
-from sotlab.methods.siamfc.losses import LogisticLoss, positive_cells
+from sotlab.methods.siamfc.losses import positive_cells
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.pictures import draw_pairs, draw_responses
-from sotlab.training.module import Loss, OptimizerFactory, ScheduleFactory, TrackingModule
+from sotlab.methods.siamfc.score_maps import PICTURED_PAIRS, ScoreMapModule
+from sotlab.training.module import Loss, OptimizerFactory, ScheduleFactory
 
-_PICTURED_PAIRS = 8
 
-
-class SiamFCModule(TrackingModule):
+class SiamFCModule(ScoreMapModule):
     network: SiamFC
 
     @configured("model/siamfc")
@@ -38,22 +37,8 @@ class SiamFCModule(TrackingModule):
         augment: Augmentation | Transform | None = None,
         epochs: int = sys.maxsize,
     ) -> None:
-        super().__init__(network, optimizer, schedule)
-        self.loss, self.augment = loss, augment
-        self.warmup_epochs = getattr(loss, "warmup_epochs", 0)
-        self.warmup_loss = LogisticLoss(getattr(loss, "hard_negatives", None))
-        self.positive_radius = positive_radius
-        self.geometry = network.geometry._replace(search_size=search_size or network.search_size)
-        require(
-            self.geometry.search_size <= network.search_size,
-            f"model.search_size={search_size} exceeds network.search_size={network.search_size}, "
-            "which tracking uses. Lower it, or set it to null.",
-        )
-        require(
-            self.warmup_epochs < epochs,
-            f"loss.warmup_epochs={self.warmup_epochs} leaves none of trainer.max_epochs={epochs} "
-            "for the loss itself. Shorten the warm-up, or train for longer.",
-        )
+        super().__init__(network, loss, optimizer, schedule, search_size, epochs)
+        self.augment, self.positive_radius = augment, positive_radius
         cells = network.map_cells(self.geometry.search_size)
         require(
             positive_radius < cells // 2,
@@ -76,9 +61,8 @@ class SiamFCModule(TrackingModule):
                 mismatched = self.network.score(templates.roll(1, dims=0), searches)
                 health["hits_wrong_exemplar"] = _hit_rate(mismatched, positive)
         self.log_means(health)
-        loss = self.warmup_loss if self.current_epoch < self.warmup_epochs else self.loss
         features = {"exemplar_features": templates.float(), "search_features": searches.float()}
-        return self.apply_loss(loss, scores, positive, batch=batch, **features)
+        return self.apply_loss(self.current_loss, scores, positive, batch=batch, **features)
 
     def labels(self, batch: PairBatch, scores: Tensor) -> Tensor:
         offsets = batch.offsets / self.network.stride
@@ -86,7 +70,7 @@ class SiamFCModule(TrackingModule):
 
     @torch.no_grad()
     def pictures(self, batch: PairBatch) -> dict[str, Image]:
-        shown = PairBatch(*(part[:_PICTURED_PAIRS] for part in batch))
+        shown = PairBatch(*(part[:PICTURED_PAIRS] for part in batch))
         scores = self.network(shown.exemplars, shown.searches)
         return {
             "pairs": draw_pairs(shown),

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import fold
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.settings import configured
-from sotlab.data.pair_geometry import PairGeometry
 from sotlab.runtime.layers import evaluating
 
 CropSize = Annotated[int, Field(ge=1, le=2047)]

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from sotlab.core.frames import Image
 from sotlab.core.heat_maps import heat_map
+from sotlab.core.pair_geometry import PairBatch
 from sotlab.core.sheets import GAP, sheet
-from sotlab.data.pair_geometry import PairBatch
 
 _TILE = 170
 _MARK = (255, 40, 40)

@@ -1,0 +1,1 @@
+"""method=anchor_free: a Siamese tracker with a score and a box at each cell."""

@@ -1,0 +1,33 @@
+"""An ONNX graph that ONNX Runtime runs on the CPU, with as many threads as PyTorch has."""
+
+from typing import Any, Self
+
+import onnxruntime
+import torch
+from torch import Tensor
+
+from sotlab.core.errors import SotlabError
+
+
+class Session:
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        options.log_severity_level = 4  # Its errors are raised as well.
+        # Between calls, its idle threads would take the cores from everything else.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Its error types share no base.
+            raise SotlabError(f"ONNX Runtime cannot load the export: {error}") from error
+
+    def __call__(self, **inputs: Tensor) -> list[Tensor]:
+        arrays = {name: one.contiguous().numpy() for name, one in inputs.items()}
+        try:
+            return list(map(torch.from_numpy, self._session.run(None, arrays)))
+        except Exception as error:
+            raise RuntimeError(error) from error  # A network in PyTorch raises the same.
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Return this object, since its runtime cannot be copied and never changes."""
+        return self
