@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import PIL.Image
 
+from sotlab.core.boxes import box_around
 from tests.support import smooth_noise
 
 FIRST_BOX = (20, 16, 24, 20)
@@ -113,3 +115,15 @@ def read_video(path):
         frames = list(container.decode(video=0))
         images = [frame.to_ndarray(format="rgb24") for frame in frames]
         return images, [frame.time for frame in frames], container.streams.video[0].average_rate
+
+
+TEXTURE = smooth_noise(1, (96, 96), sigma=6) // np.array([1, 3, 4], np.uint8)
+
+
+def scene(centre=None, size=(32, 32)):
+    """A reddish square of texture before a blue background, or that alone."""
+    image = smooth_noise(0, (200, 400), sigma=3) // 3 + np.array([20, 60, 110], np.uint8)
+    if centre is not None:
+        x, y, w, h = box_around(centre, size).astype(int)
+        image[y : y + h, x : x + w] = cv2.resize(TEXTURE, (w, h), interpolation=cv2.INTER_AREA)
+    return image

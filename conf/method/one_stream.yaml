@@ -8,7 +8,7 @@ defaults:
   - override /loss: logistic
   - override /augment: boxes
   - override /vae: small
-  - override /optimizer: muon
+  - override /optimizer: adamw
 
 trainer:
   max_epochs: 1
@@ -30,4 +30,5 @@ augment:
 loss:
   hard_negatives: 4
 optimizer:
-  backbone_lr: 3.0e-3
+  lr: 2.0e-3
+  backbone_lr: 3.0e-4

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageFilter
@@ -53,6 +54,51 @@ def test_coco_gives_each_object_but_crowds_and_specks(tmp_path):
     videos = read_coco(tmp_path / "images", tmp_path / "coco.json")
     assert boxes_by_file(videos) == [(f"{at}.jpg", BOX) for at in range(3)]
     assert len(videos.val) == 1
+
+
+@pytest.mark.parametrize(
+    ("segmentation", "corners"),
+    [
+        ([[10, 12, 30, 12, 20, 20], [12, 22, 28, 22, 20, 28]], [3, 3]),
+        ({"counts": "0a1", "size": [48, 64]}, []),
+        ([[0.1, 0.2, 0.5, 0.2, 0.3, 0.6]], []),
+        ([[10, 12, 30, 28]], []),
+        ([[10, 12, 30, 12, 20]], []),
+        ([[10, 12, 30, 12, 20, None]], []),
+        ([], []),
+        (None, []),
+    ],
+)
+def test_coco_keeps_polygons_that_fit_their_box_also_in_the_index(tmp_path, segmentation, corners):
+    write_stills(tmp_path)
+    content = json.loads((tmp_path / "coco.json").read_text())
+    content["annotations"][1]["segmentation"] = segmentation
+    (tmp_path / "coco.json").write_text(json.dumps(content))
+    for _ in range(2):
+        videos = read_coco(tmp_path / "images", tmp_path / "coco.json", cache_dir=str(tmp_path))
+        outlines = {track.name: track.outline for track in videos.train + videos.val}
+        assert list(map(len, outlines.pop("1.jpg#0"))) == corners
+        assert not any(outlines.values())
+
+
+def test_a_masks_outline_fills_to_the_mask_with_its_hole(tmp_path):
+    write_stills(tmp_path, count=2)
+    mask = np.zeros((48, 64), np.uint8)
+    cv2.circle(mask, (40, 22), 14, 255, thickness=9)
+    (tmp_path / "masks").mkdir()
+    for at in range(2):
+        PIL.Image.fromarray(mask).save(tmp_path / f"masks/{at}.png")
+    outline = read_masks(tmp_path / "images", tmp_path / "masks").train[0].outline
+    filled = cv2.fillPoly(np.zeros_like(mask), [one.astype(np.int32) for one in outline], 255)
+    assert (filled != mask).sum() < 0.02 * np.count_nonzero(mask)
+
+
+def test_a_mixtures_root_starts_its_relative_paths_only(tmp_path):
+    write_stills(tmp_path)
+    source = ["root=images", f"annotations={tmp_path}/coco.json"]
+    mixture = ["data=mixture", f"data.root={tmp_path}", "+data@data.sources.a=coco"]
+    videos = open_videos(Job.of_command([*mixture, *(f"data.sources.a.{one}" for one in source)]))
+    assert {track.folder for track in videos.train} == {tmp_path / "images"}
 
 
 @pytest.mark.parametrize("name", ["../secret.jpg", "{}/secret.jpg"])

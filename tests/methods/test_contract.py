@@ -9,6 +9,7 @@ from sotlab.backbones.alexnet import Slim
 from sotlab.config.job import Job
 from sotlab.config.trackers import TrackerFactory
 from sotlab.core.boxes import centre_errors, centres
+from sotlab.methods.anchor_free.shipped import shipped_network
 from sotlab.methods.cfnet.network import CFNet
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.siamfc.network import SiamFC
@@ -20,6 +21,8 @@ NETWORKS = {
     "siamfc": lambda: SiamFC(Slim(16, 16), 63, 127),
     "cfnet": lambda: CFNet(Slim(16, 16), 63, 127, margin=16),
     "particle": FusionNetwork,
+    # An untrained box head follows nothing. These two trackers take any network that has one.
+    **dict.fromkeys(["anchor_free", "one_stream"], shipped_network),
 }
 QUICK = {
     "default": {"pretrained": False, "crop_size": 112},
@@ -32,7 +35,7 @@ BLANK = np.full((120, 160, 3), 90, np.uint8)
 
 @pytest.fixture(scope="module", params=NAMES)
 def tracker(request):
-    """With random weights: the promises hold however well a tracker sees."""
+    """Mostly with random weights: the promises hold however well a tracker sees."""
     torch.manual_seed(0)
     name = request.param
     settings = [f"++tracker.{key}={value}" for key, value in QUICK.get(name, {}).items()]

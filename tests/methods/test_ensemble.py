@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 
@@ -8,18 +7,7 @@ from sotlab.methods.correlation.fourier import gaussian_labels, moved, resized, 
 from sotlab.methods.correlation.peaks import find_peak
 from sotlab.methods.ensemble.colours import ColourModel
 from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
-from tests.support import smooth_noise
-from tests.videos import drifting, write_video
-
-TEXTURE = smooth_noise(1, (96, 96), sigma=6) // np.array([1, 3, 4], np.uint8)
-
-
-def scene(centre=None, size=(32, 32)):
-    image = smooth_noise(0, (200, 400), sigma=3) // 3 + np.array([20, 60, 110], np.uint8)
-    if centre is not None:
-        x, y, w, h = box_around(centre, size).astype(int)
-        image[y : y + h, x : x + w] = cv2.resize(TEXTURE, (w, h), interpolation=cv2.INTER_AREA)
-    return image
+from tests.videos import drifting, scene, write_video
 
 
 def test_a_coarse_response_keeps_its_peak_when_moved_and_put_on_a_finer_grid():

@@ -24,6 +24,7 @@ from tests.support import (
 EXAMPLES = REPOSITORY / "examples"
 FILES = [*sorted((REPOSITORY / "conf/method").glob("*.yaml")), *EXAMPLES.glob("conf/method/*.yaml")]
 SLIM = ["backbone.width=8", "backbone.channels=8"]
+BOX_METHOD = ["backbone.pretrained=false", "network.width=8", "data.batch_size=8"]
 QUICK = {
     "particle": [
         "tracker.particles=10",
@@ -31,7 +32,9 @@ QUICK = {
         "tracker.first_steps=1",
         "tracker.steps=1",
         "tracker.candidates=particles",
-    ]
+    ],
+    "anchor_free": [*BOX_METHOD, "backbone.model=test_resnet", "backbone.channels=8"],
+    "one_stream": [*BOX_METHOD, "backbone.model=test_vit", "backbone.depth=1"],
 }
 BUDGET = ["data.pairs_per_epoch=16", "trainer.max_epochs=2", "trainer.log_every_n_steps=1"]
 

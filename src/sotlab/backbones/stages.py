@@ -24,6 +24,7 @@ class Stages(nn.Module):
     ) -> None:
         """Build the model. `group` names its group of settings in error messages."""
         super().__init__()
+        self.name = model
         config = config_of(model, group)
         indices = _stage_indices(model, strides, config.fixed_input_size, group)
         options = {"features_only": True, "out_indices": indices}

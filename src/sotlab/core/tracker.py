@@ -12,12 +12,20 @@ from sotlab.core.frames import Image
 
 State = TypeVar("State")
 
+ABSENT = 0.0
+"""The confidence by which a tracker says that it does not see its target."""
+
 
 class Estimate(NamedTuple):
     box: Floats
     """The 0-based box, as x, y, w, h."""
     confidence: float
     """The confidence, from 0 to 1."""
+
+    @property
+    def absent(self) -> bool:
+        """Whether the tracker does not see its target. The box is then only a guess."""
+        return bool(self.confidence == ABSENT)
 
 
 class Response(NamedTuple):

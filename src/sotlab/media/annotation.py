@@ -25,7 +25,7 @@ def annotated(image: Image, estimate: Estimate) -> Image:
     corners = np.clip([box[:2], box[:2] + box[2:]], -frame, 2 * frame).round().astype(int)
     cv2.rectangle(canvas, corners[0].tolist(), corners[1].tolist(), colour, stroke + 1)
 
-    text, size = f"{confidence:.2f}", 0.4 * stroke
+    text, size = "absent" if estimate.absent else f"{confidence:.2f}", 0.4 * stroke
     (width, height), _ = cv2.getTextSize(text, _FONT, size, stroke)
     label = np.array([width, height]) + 4 * stroke
     left, top = np.clip(corners[0] - (0, label[1]), 0, np.maximum(frame - label, 0)).tolist()

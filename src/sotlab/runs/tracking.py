@@ -25,16 +25,17 @@ def tracking_results(
 ) -> Iterator[Callable[[Frame, Estimate], None]]:
     """Yield a function that writes a frame's rows at once, so that no stop can lose them."""
     film = writing_mp4(folder / ResultFile.TRACK_VIDEO, first, footage.rate)
-    done = 0
+    done = absent = 0
 
     def add(frame: Frame, estimate: Estimate) -> None:
-        nonlocal done
+        nonlocal done, absent
         box, confidence = np.array(estimate[0], np.float64), np.float64(estimate[1])
         boxes.write(row := format_boxes(box[None].round(2), origin=0))
         table.write(f"{done},{float(frame.time):.6f},{row.rstrip()},{confidence:.4f}\n")
-        done += 1
+        estimate = Estimate(box, confidence)
+        done, absent = done + 1, absent + estimate.absent
         if show:
-            show(frame._replace(image=annotated(frame.image, Estimate(box, confidence))))
+            show(frame._replace(image=annotated(frame.image, estimate)))
 
     with (
         if_stopped(f"The boxes so far are in {folder / ResultFile.TRACK_BOXES}."),
@@ -50,6 +51,8 @@ def tracking_results(
             kept = f"The results of the first {counted(done, 'frame')} are kept in {folder}."
             raise SotlabError(f"{error} {kept}") from error
     console.print(f"Tracked {counted(done, 'frame')}.")
+    if absent:
+        console.print(f"The target was absent in {absent:,}. They have the confidence 0.")
     console.print(f"Output: {folder}")
 
 

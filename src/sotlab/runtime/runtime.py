@@ -5,7 +5,7 @@ from typing import Literal, TypeVar, cast
 
 import torch
 from pydantic import PositiveInt
-from torch import nn
+from torch import Tensor, nn
 
 from sotlab.core.settings import configured
 from sotlab.runtime import layers
@@ -105,6 +105,14 @@ class Runtime:
         if self.compile:
             backbone.compile()
         return network
+
+    def frozen_for(self, network: nn.Module, example: Tensor, device: torch.device) -> nn.Module:
+        """Freeze a network whose inputs are all like `example`, which lets ONNX Runtime run it."""
+        if not (self.onnx and device.type == "cpu"):
+            return self.frozen(network, device)
+        from sotlab.runtime.onnx.tracing import Traced
+
+        return Traced(network, example)
 
     def _takes_onnx(self, network: nn.Module | None, device: torch.device) -> bool:
         return self.onnx and device.type == "cpu" and isinstance(network, BoxNetwork)

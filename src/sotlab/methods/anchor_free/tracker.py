@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
-from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.frames import Image
@@ -15,6 +14,7 @@ from sotlab.core.settings import Share, configured
 from sotlab.core.tracker import BatchTracker, Estimate, Response
 from sotlab.methods.anchor_free.candidates import Proposer
 from sotlab.methods.anchor_free.shipped import SHIPPED_WEIGHTS
+from sotlab.methods.anchor_free.templates import Template
 from sotlab.methods.scales import ZOOM_LIMITS
 from sotlab.runtime.box_network import BoxNetwork
 
@@ -23,10 +23,7 @@ from sotlab.runtime.box_network import BoxNetwork
 class TrackState:
     box: Floats
     size_limits: Floats
-    first: Tensor
-    recent: Tensor
-    """A running mean of later templates."""
-    template: Tensor
+    template: Template
     age: int = 0
     """The number of frames since the last template."""
     response: Response | None = None
@@ -48,11 +45,13 @@ class BoxTracker(BatchTracker[TrackState]):
         self.proposer = Proposer(self.network, self.device)
 
     def start(self, image: Image, box: Floats) -> TrackState:
-        template = self.proposer.template(image, box)
-        return TrackState(box, np.outer(ZOOM_LIMITS, box[2:]), template, template, template)
+        template = Template(
+            self.proposer.template(image, box), self.recent_weight, self.template_rate
+        )
+        return TrackState(box, np.outer(ZOOM_LIMITS, box[2:]), template)
 
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
-        templates, boxes = [one.template for one in states], [one.box for one in states]
+        templates, boxes = [one.template.mixed for one in states], [one.box for one in states]
         estimates = []
         for state, image, candidates in zip(
             states, images, self.proposer.search(templates, images, boxes), strict=True
@@ -62,20 +61,15 @@ class BoxTracker(BatchTracker[TrackState]):
             centre = centres(found).clip(0, image.shape[1::-1])
             state.box = box_around(centre, size.clip(*state.size_limits))
             state.response, state.age = candidates.response, state.age + 1
-            if state.age >= self.update_every and confidence >= self.update_above:
-                self._update_template(state, image)
+            is_due = self.recent_weight and state.age >= self.update_every
+            if is_due and confidence >= self.update_above:
+                state.template.add(self.proposer.template(image, state.box))
+                state.age = 0
             estimates.append(Estimate(state.box.copy(), confidence))
         return estimates
 
     def response_of(self, state: TrackState) -> Response | None:
         return state.response
-
-    def _update_template(self, state: TrackState, image: Image) -> None:
-        state.age = 0
-        if self.recent_weight:
-            fresh = self.proposer.template(image, state.box)
-            state.recent = state.recent.lerp(fresh, self.template_rate)
-            state.template = state.first.lerp(state.recent, self.recent_weight)
 
 
 class AnchorFreeTracker(BoxTracker):

@@ -1,1 +1,1 @@
-"""tracker=default: correlation filters on pretrained features, HOG and colour."""
+"""tracker=default: correlation filters and the anchor-free box head, in one loop."""

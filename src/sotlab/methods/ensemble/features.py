@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from sotlab.backbones.stages import Stages
 from sotlab.backbones.weights import refuse_unused_weights
@@ -17,6 +17,7 @@ from sotlab.methods.correlation.hog import CELL, hog
 
 STRIDES = (CELL, 8, 16)
 
+_MODEL_OF_WEIGHTS = "resnet18.a1_in1k"
 _TURNS = np.radians([10, -10, 25, -25, 45, -45])
 _BLURS = (1.5, 3.0)
 
@@ -25,22 +26,44 @@ Features = list[list[Maps]]
 
 
 class FeatureNetwork(nn.Module):
-    def __init__(self, model: str, pretrained: bool, weights: str | Path | None) -> None:
-        super().__init__()
-        refuse_unused_weights(pretrained, weights, "tracker")
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(0)  # Random features are then the same in every run.
-            self.backbone = Stages(model, list(STRIDES), pretrained, weights, "tracker")
+    """Maps (B, side, side, 3) uint8 crops to a map for each stride."""
 
-    @torch.inference_mode()
-    def forward(self, patches: list[Image]) -> list[Features]:
-        device = next(self.parameters()).device
-        pixels = torch.from_numpy(np.stack(patches)).to(device).permute(0, 3, 1, 2).float()
-        stages = (maps.numpy(force=True) for maps in self.backbone(pixels))
-        return [
-            [[hog(patch), fine], [middle], [coarse]]
-            for patch, fine, middle, coarse in zip(patches, *stages, strict=True)
-        ]
+    def __init__(self, backbone: Stages) -> None:
+        super().__init__()
+        self.backbone = backbone
+
+    def forward(self, crops: Tensor) -> list[Tensor]:
+        maps: list[Tensor] = self.backbone(crops.permute(0, 3, 1, 2).float())
+        return maps
+
+
+def choose_stages(
+    model: str | None, pretrained: bool, weights: str | Path | None, boxes: nn.Module
+) -> Stages:
+    """Return a timm model's layers, or by default a copy of the box network's."""
+    refuse_unused_weights(pretrained, weights, "tracker")
+    own = next(one for one in boxes.modules() if isinstance(one, Stages))
+    model = model or (_MODEL_OF_WEIGHTS if weights else None)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # Random features are then the same in every run.
+        stages = Stages(
+            model or own.name, list(STRIDES), pretrained and bool(model), weights, "tracker"
+        )
+    stages.drop_unused_layers()
+    if pretrained and not model:
+        stages.load_state_dict(own.state_dict())
+    return stages
+
+
+@torch.inference_mode()
+def features_of(patches: list[Image], network: nn.Module, device: torch.device) -> list[Features]:
+    stages = (
+        maps.numpy(force=True) for maps in network(torch.from_numpy(np.stack(patches)).to(device))
+    )
+    return [
+        [[hog(patch), fine], [middle], [coarse]]
+        for patch, fine, middle, coarse in zip(patches, *stages, strict=True)
+    ]
 
 
 def first_patches(image: Image, centre: Floats, extent: Floats, side: int) -> list[Image]:

@@ -67,10 +67,10 @@ class Level:
         both = np.array([fourier.correlate(one, sample) for one in filters])
         return self.settings.weight * fourier.resized(both, self.shape, shape)
 
-    def learn(self, sample: Spectra, position: Floats) -> None:
+    def learn(self, sample: Spectra, position: Floats, frames: int) -> None:
         """Update the filter from a sample whose target lies at `position` from its centre."""
         centred = fourier.moved(sample, -position * self.shape[0], self.shape)
-        self.filter.learn(centred, self.settings.rate)
+        self.filter.learn(centred, 1 - (1 - self.settings.rate) ** frames)
         self.filter.solve(self.settings.iterations)
 
 

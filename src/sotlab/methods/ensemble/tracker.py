@@ -1,25 +1,35 @@
-"""A tracker that finds the position by joint response, then the size, and re-detects if lost."""
+"""A tracker in which online filters and a trained box head correct each other."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import torch
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.crops import Window, crop
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
 from sotlab.core.settings import Share, configured
-from sotlab.core.tracker import BatchTracker, Estimate, Response
+from sotlab.core.tracker import ABSENT, BatchTracker, Estimate, Response
+from sotlab.methods.anchor_free.candidates import Candidates, Proposer
+from sotlab.methods.anchor_free.shipped import shipped_network
+from sotlab.methods.anchor_free.templates import Template
 from sotlab.methods.correlation.grid import placed
-from sotlab.methods.ensemble.features import STRIDES, FeatureNetwork, first_patches
+from sotlab.methods.ensemble.features import (
+    STRIDES,
+    FeatureNetwork,
+    choose_stages,
+    features_of,
+    first_patches,
+)
+from sotlab.methods.ensemble.fusion import HeadSettings, Sighting, fuse
 from sotlab.methods.ensemble.levels import LevelSettings
-from sotlab.methods.ensemble.model import Appearance, Match
-from sotlab.methods.ensemble.recovery import likely_places
+from sotlab.methods.ensemble.model import Appearance
+from sotlab.methods.ensemble.recovery import Scan
 from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
 from sotlab.methods.scales import ZOOM_LIMITS, ScaleStep
 from sotlab.runtime.runtime import Runtime
@@ -27,25 +37,29 @@ from sotlab.runtime.threads import one_numpy_thread
 
 # However long and thin the target, the crop is at least this much larger.
 _LEAST_REACH = 1.5
+# The head's quality from which a place elsewhere is worth the filters' look, or a new template.
+_FAIR_QUALITY = 0.5
 
 
 @dataclass
 class TrackState:
     centre: Floats
     size: Floats
-    first_size: Floats
+    size_limits: Floats
     share: Floats
-    """The size as a fraction of the crop, which is stretched to keep this constant."""
+    """The size as a fraction of the filters' crop, which is stretched to keep this constant."""
     look: Appearance
     size_filters: list[SizeFilter]
-    untried: list[Floats] = field(default_factory=list)
-    """The places still to search, one a frame, while confidence is low."""
-    last_search: tuple[Match, Floats, Floats] | None = None
-    """The last match, with the centre and extent of its crop."""
+    template: Template
+    scan: Scan
+    is_absent: bool = False
+    unlearned: int = 0
+    """The number of clear sightings since the filters last learned."""
+    sighting: Sighting | None = None
 
     @property
-    def extent(self) -> Floats:
-        return self.size / self.share
+    def box(self) -> Floats:
+        return box_around(self.centre, self.size)
 
 
 @configured("tracker/default")
@@ -53,7 +67,7 @@ class TrackState:
 class EnsembleTracker(BatchTracker[TrackState]):
     runtime: Runtime
     device: torch.device
-    model: str
+    model: str | None
     pretrained: bool
     weights: str | Path | None
     crop_size: Annotated[int, Field(ge=64, le=512, multiple_of=STRIDES[-1])]
@@ -62,10 +76,13 @@ class EnsembleTracker(BatchTracker[TrackState]):
     middle: LevelSettings
     coarse: LevelSettings
     colour_weight: NonNegativeFloat
+    learn_every: PositiveInt
+    head: HeadSettings
     size_step: ScaleStep
     scale_damping: Share
     aspect_damping: Share
     least_score: Share
+    clear_score: Share
     doubted_below: Share
     found_above: Share
 
@@ -75,65 +92,103 @@ class EnsembleTracker(BatchTracker[TrackState]):
             any(level.weight for level in self.levels),
             "tracker.fine, middle and coarse all have weight 0. Keep one of them.",
         )
-        network = FeatureNetwork(self.model, self.pretrained, self.weights)
-        self.network = self.runtime.frozen(network, self.device)
-        self.precision = self.runtime.precision(self.network, self.device)
+        boxes = shipped_network()
+        stages = choose_stages(self.model, self.pretrained, self.weights, boxes)
+        example = torch.zeros(1, self.crop_size, self.crop_size, 3, dtype=torch.uint8)
+        self.features = self.runtime.frozen_for(FeatureNetwork(stages), example, self.device)
+        self.network = self.runtime.frozen(boxes, self.device)
+        self.proposer = Proposer(self.network, self.device)
+        self.precision = self.runtime.precision(boxes, self.device)
 
     @one_numpy_thread()
     def start(self, image: Image, box: Floats) -> TrackState:
         centre, size = centres(box), box[2:]
         extent = np.maximum(self.reach * math.sqrt(size.prod()), _LEAST_REACH * size)
         patches, share = first_patches(image, centre, extent, self.crop_size), size / extent
-        look = Appearance(patches[0], self.network(patches), share, self.levels, self.colour_weight)
+        features = features_of(patches, self.features, self.device)
+        look = Appearance(patches[0], features, share, self.levels, self.colour_weight)
         size_filters = [
             SizeFilter(image, centre, size, self.size_step**way, damping)
             for way, damping in ((GROW, self.scale_damping), (WIDEN, self.aspect_damping))
             if damping
         ]
-        return TrackState(centre, size, size, share, look, size_filters)
+        first = self.proposer.template(image, box)
+        template = Template(first, self.head.recent_weight, self.head.template_rate)
+        limits = np.outer(ZOOM_LIMITS, size)
+        return TrackState(
+            centre, size, limits, share, look, size_filters, template, Scan(look.colours)
+        )
 
     @one_numpy_thread()
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
-        runs = list(zip(states, images, strict=True))
-        patches = [self._patch(state, image, state.centre) for state, image in runs]
-        features = self.network(patches)
-        return [
-            self._follow(state, image, state.look.match(patch, maps))
-            for (state, image), patch, maps in zip(runs, patches, features, strict=True)
-        ]
+        sightings = self._sight(states, images, [state.centre for state in states])
+        return list(map(self._follow, states, images, sightings))
 
     def response_of(self, state: TrackState) -> Response | None:
-        if state.last_search is None:
+        if state.sighting is None:
             return None
-        match, centre, extent = state.last_search
-        return placed(match.response, centre, extent)
+        match = state.sighting.match
+        return placed(match.response, match.window.centre, match.window.size)
 
-    def _follow(self, state: TrackState, image: Image, match: Match) -> Estimate:
-        origin = state.centre
-        if match.confidence < self.doubted_below:
-            place, elsewhere = self._look_elsewhere(state, image)
-            if elsewhere.confidence >= max(self.found_above, match.confidence):
-                origin, match = place, elsewhere
-        if match.confidence >= self.doubted_below:
-            state.untried = []
-        state.last_search = (match, origin, state.extent)
-        if is_held := match.score >= self.least_score:
-            state.centre = origin + match.position * state.extent
-        state.centre = np.clip(state.centre, 0, image.shape[1::-1])
-        if is_held:
-            self._learn(state, image, match)
-        return Estimate(box_around(state.centre, state.size), match.confidence)
+    def _sight(
+        self, states: list[TrackState], images: list[Image], places: list[Floats]
+    ) -> list[Sighting]:
+        """Look for each run's target around a place, with the filters and with the head."""
+        windows = [Window(at, one.size / one.share) for one, at in zip(states, places, strict=True)]
+        patches = [
+            crop(image, window, self.crop_size, repeat_border=True)
+            for image, window in zip(images, windows, strict=True)
+        ]
+        crops = zip(windows, patches, features_of(patches, self.features, self.device), strict=True)
+        return [
+            fuse(state.look.match(*one), candidates, state.size, self.head)
+            for state, one, candidates in zip(
+                states, crops, self._propose(states, images, places), strict=True
+            )
+        ]
 
-    def _learn(self, state: TrackState, image: Image, match: Match) -> None:
-        state.look.learn(match)
-        for size_filter in state.size_filters:
-            size = size_filter.resize(image, state.centre, state.size)
-            state.size = np.clip(size, *np.outer(ZOOM_LIMITS, state.first_size))
+    def _propose(
+        self, states: list[TrackState], images: list[Image], places: list[Floats]
+    ) -> list[Candidates]:
+        boxes = [box_around(at, state.size) for state, at in zip(states, places, strict=True)]
+        return self.proposer.search([state.template.mixed for state in states], images, boxes)
 
-    def _look_elsewhere(self, state: TrackState, image: Image) -> tuple[Floats, Match]:
-        state.untried = state.untried or likely_places(image, state.size, state.look.colours)
-        patch = self._patch(state, image, place := state.untried.pop(0))
-        return place, state.look.match(patch, self.network([patch])[0])
+    def _follow(self, state: TrackState, image: Image, sighting: Sighting) -> Estimate:
+        # An absent target must be seen clearly, since the background has many tries to pass for it.
+        needed = max(self.least_score, self.clear_score * state.is_absent)
+        confidence = sighting.confidence if sighting.score >= needed else ABSENT
+        if confidence < self.doubted_below and (found := self._look_elsewhere(state, image)):
+            sighting, confidence = found, found.confidence
+        state.sighting, state.is_absent = sighting, confidence == ABSENT
+        centre = state.centre if state.is_absent else sighting.centre
+        state.centre = centre.clip(0, image.shape[1::-1])
+        if not state.is_absent:
+            self._adapt(state, image, sighting)
+        return Estimate(state.box, confidence)
 
-    def _patch(self, state: TrackState, image: Image, centre: Floats) -> Image:
-        return crop(image, Window(centre, state.extent), self.crop_size, repeat_border=True)
+    def _look_elsewhere(self, state: TrackState, image: Image) -> Sighting | None:
+        geometry = self.network.geometry
+        reach = geometry.window(state.box, geometry.search_size - geometry.exemplar_size // 2).size[
+            0
+        ]
+        place = state.scan.next_place(image, state.size, reach)
+        box, quality = self._propose([state], [image], [place])[0].best(math.inf)
+        if quality < _FAIR_QUALITY:
+            return None
+        (sighting,) = self._sight([state], [image], [centres(box)])
+        is_found = sighting.score >= self.clear_score and sighting.confidence >= self.found_above
+        return sighting if is_found else None
+
+    def _adapt(self, state: TrackState, image: Image, sighting: Sighting) -> None:
+        """Update the size. Only a clear sighting is learned, since another may be an occluder."""
+        if is_clear := sighting.score >= self.clear_score:
+            for size_filter in state.size_filters:
+                state.size = size_filter.resize(image, state.centre, state.size)
+        pull = self.head.size_rate * sighting.quality
+        state.size = (state.size + pull * (sighting.size - state.size)).clip(*state.size_limits)
+        state.unlearned += is_clear
+        if state.unlearned == self.learn_every:
+            state.unlearned = 0
+            state.look.learn(sighting.match, state.centre, self.learn_every)
+            if self.head.recent_weight and sighting.quality >= _FAIR_QUALITY:
+                state.template.add(self.proposer.template(image, state.box))

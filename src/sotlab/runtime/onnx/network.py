@@ -1,42 +1,25 @@
 """A whole box network as one ONNX graph, and such a graph in the network's place."""
 
-import io
-import warnings
-
 import onnx
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from sotlab.core.errors import SotlabError
 from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.settings import Settings, checked
 from sotlab.runtime.box_network import BoxNetwork, Prediction
 from sotlab.runtime.onnx.session import Session
+from sotlab.runtime.onnx.tracing import trace
 
 _EXEMPLAR, _SEARCH, _TEMPLATE = ["exemplar", "exemplar_box"], "search", "template"
 
 
 def network_graph(network: BoxNetwork) -> onnx.ModelProto:
-    """Trace a network for one pair of crops. Fixed shapes let ONNX Runtime plan ahead."""
+    """Trace a network for one pair of crops."""
     sides = network.geometry.exemplar_crop, network.geometry.search_size
     exemplar, search = (torch.zeros(1, side, side, 3, dtype=torch.uint8) for side in sides)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                _WithTemplate(network).eval(),
-                (exemplar, torch.ones(1, 4), search),
-                content := io.BytesIO(),  # type: ignore[arg-type]
-                input_names=[*_EXEMPLAR, _SEARCH],
-                output_names=[*Prediction._fields, _TEMPLATE],
-                dynamo=False,  # The default exporter would delay each start by four seconds.
-            )
-    except torch.onnx.OnnxExporterError as error:
-        raise SotlabError(
-            f"PyTorch cannot export this network. To track without that, add runtime.onnx=false. "
-            f"{error}"
-        ) from error
-    return onnx.load_from_string(content.getvalue())
+    inputs = zip([*_EXEMPLAR, _SEARCH], (exemplar, torch.ones(1, 4), search), strict=True)
+    return trace(_WithTemplate(network), dict(inputs), [*Prediction._fields, _TEMPLATE])
 
 
 def graph_settings(network: BoxNetwork) -> Settings:
@@ -68,24 +51,16 @@ class OnnxNetwork(BoxNetwork):
         )
 
     def template(self, exemplars: Tensor, boxes: Tensor) -> Tensor:
-        return _each(self._template, exemplar=exemplars, exemplar_box=boxes)[0]
+        return self._template.each(exemplar=exemplars, exemplar_box=boxes)[0]
 
     def search(self, templates: Tensor, searches: Tensor) -> Prediction:
-        return Prediction(*_each(self._search, template=templates, search=searches))
+        return Prediction(*self._search.each(template=templates, search=searches))
 
 
 def onnx_network(network: BoxNetwork) -> OnnxNetwork:
     if isinstance(network, OnnxNetwork):
         return network
     return OnnxNetwork(network_graph(network).SerializeToString(), **graph_settings(network))
-
-
-def _each(session: Session, **batches: Tensor) -> list[Tensor]:
-    """Run a graph on each sample of a batch."""
-    if (count := len(next(iter(batches.values())))) == 1:
-        return session(**batches)
-    samples = ({name: one[at, None] for name, one in batches.items()} for at in range(count))
-    return list(map(torch.cat, zip(*(session(**one) for one in samples), strict=True)))
 
 
 class _WithTemplate(nn.Module):

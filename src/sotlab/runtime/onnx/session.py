@@ -28,6 +28,13 @@ class Session:
         except Exception as error:
             raise RuntimeError(error) from error  # A network in PyTorch raises the same.
 
+    def each(self, **batches: Tensor) -> list[Tensor]:
+        """Run a graph that takes one sample on each sample of a batch."""
+        if (count := len(next(iter(batches.values())))) == 1:
+            return self(**batches)
+        samples = ({name: one[at, None] for name, one in batches.items()} for at in range(count))
+        return list(map(torch.cat, zip(*(self(**one) for one in samples), strict=True)))
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Return this object, since its runtime cannot be copied and never changes."""
         return self
