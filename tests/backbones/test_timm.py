@@ -82,7 +82,7 @@ def test_mistakes(published, tmp_path, monkeypatch, settings, phrase):
 
 def test_without_network_or_cache_the_error_says_what_to_download_and_where_to_put_it(tmp_path):
     done = subprocess.run(
-        [sys.executable, "-c", "import sotlab; sotlab.load_tracker()"],
+        [sys.executable, "-c", "import sotlab; sotlab.load_tracker(model='resnet18.a1_in1k')"],
         env={**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)},
         capture_output=True,
         text=True,

@@ -25,7 +25,7 @@ NETWORKS = {
     **dict.fromkeys(["anchor_free", "one_stream"], shipped_network),
 }
 QUICK = {
-    "default": {"pretrained": False, "crop_size": 112},
+    "default": {"crop_size": 112},
     "particle": {"particles": 100, "negatives": 60, "first_steps": 30, "seed": 0},
     "srdcf": {"cells": 32, "scales": 3, "first_iterations": 30},
 }

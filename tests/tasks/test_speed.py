@@ -11,6 +11,8 @@ def test_it_times_both_paths_and_names_the_hardware(sotlab, trained, tmp_path):
         "cfnet_cpu",
         "particle_cpu",
         "default",
+        "anchor_free",
+        "one_stream",
         "resnet18",
         "srdcf",
     )

@@ -104,6 +104,9 @@ def test_mistakes(sotlab, tmp_path, exported, trained):
     sotlab(*EVALUATE, "tracker=anchor_free", f"checkpoint={trained}/checkpoints/best.ckpt").refused(
         "does not fit the network"
     )
+    sotlab(*EVALUATE, f"checkpoint={exported}/model.onnx", "network.search_size=129").refused(
+        "81 and 161 pixels only"
+    )
     sotlab(*EVALUATE, "method=one_stream").refused("needs trained weights")
     assert load_file(exported / "model.safetensors").keys() == load_file(SHIPPED_WEIGHTS).keys()
 

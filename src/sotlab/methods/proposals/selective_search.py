@@ -33,13 +33,13 @@ def proposals_near(image: Image, box: Floats, reach: float, tolerance: float) ->
     near = np.clip(centres(box) - box[2:] / 2 - reach, 0, frame - 1).astype(int)
     far = np.ceil(np.clip(centres(box) + box[2:] / 2 + reach, near + 1, frame)).astype(int)
     region = image[near[1] : far[1], near[0] : far[0]]
-    boxes = coarse_search(region, shrink=math.sqrt(box[2:].prod()) / _TARGET_SIDE)
+    boxes = _coarse_search(region, shrink=math.sqrt(box[2:].prod()) / _TARGET_SIDE)
     boxes[:, :2] += near
     fits = (np.abs(np.log(boxes[:, 2:] / box[2:])) <= math.log(tolerance)).all(axis=1)
     return np.asarray(boxes[fits])
 
 
-def coarse_search(image: Image, shrink: float = 1.0) -> Floats:
+def _coarse_search(image: Image, shrink: float) -> Floats:
     """Search a copy shrunk by at least `shrink`, and return boxes in the image's own pixels."""
     frame = np.array(image.shape[1::-1])
     size = np.ceil(frame / max(shrink, math.sqrt(frame.prod()) / _MAX_REGION_SIDE, 1)).astype(int)

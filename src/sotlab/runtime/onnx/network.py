@@ -5,6 +5,7 @@ import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
+from sotlab.core.errors import SotlabError, require
 from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.settings import Settings, checked
 from sotlab.runtime.box_network import BoxNetwork, Prediction
@@ -43,12 +44,20 @@ class OnnxNetwork(BoxNetwork):
         super().__init__()
         self.geometry = PairGeometry(exemplar_size, search_size, context, margin)
         self.stride = stride
-        model = onnx.shape_inference.infer_shapes(onnx.load_from_string(graph))
-        cut = onnx.utils.Extractor(model).extract_model
-        self._template, self._search = (
-            Session(cut(*ends).SerializeToString())
-            for ends in ((_EXEMPLAR, [_TEMPLATE]), ([_TEMPLATE, _SEARCH], [*Prediction._fields]))
+        try:
+            model = onnx.shape_inference.infer_shapes(onnx.load_from_string(graph))
+            cut = onnx.utils.Extractor(model).extract_model
+            steps = cut(_EXEMPLAR, [_TEMPLATE]), cut([_TEMPLATE, _SEARCH], [*Prediction._fields])
+            inputs = {one.name: one.type.tensor_type.shape.dim for one in model.graph.input}
+            sides = [inputs[name][1].dim_value for name in (_EXEMPLAR[0], _SEARCH)]
+        except Exception as error:  # Its error types share no base.
+            raise SotlabError(f"The graph is not as task=export writes it: {error}") from error
+        require(
+            sides == [self.geometry.exemplar_crop, search_size],
+            f"The export takes crops of {sides[0]} and {sides[1]} pixels only. For another "
+            "network.exemplar_size or search_size, export the checkpoint again with it.",
         )
+        self._template, self._search = (Session(one.SerializeToString()) for one in steps)
 
     def template(self, exemplars: Tensor, boxes: Tensor) -> Tensor:
         return self._template.each(exemplar=exemplars, exemplar_box=boxes)[0]
