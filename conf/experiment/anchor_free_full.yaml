@@ -22,7 +22,6 @@ network:
   width: 256
   dilations: [1, 2, 4, 6, 2, 1]
 model:
-  search_size: null
   positive_radius: 1.6
   near_radius: 2.8
   scenes: # Real videos bring their own changes.

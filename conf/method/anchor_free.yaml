@@ -15,8 +15,6 @@ trainer:
 data:
   pairs_per_epoch: 40000
   batch_size: 16
-model:
-  search_size: 129
 loss:
   hard_negatives: 12
 optimizer:

@@ -1,6 +1,6 @@
 _target_: sotlab.methods.anchor_free.network.AnchorFreeNetwork
 exemplar_size: 81
-search_size: 161
+search_size: 129
 context: 0.5 # The margin around the target, as a share of its width plus height.
 grid: 7 # The template's points along each side. The outermost lie outside the box.
 width: 48 # Of the head.

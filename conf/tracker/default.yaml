@@ -35,20 +35,21 @@ coarse: # Stride 16.
 colour_weight: 0.2 # Of the colour histograms' response.
 learn_every: 3 # One in this many clear frames is learned, with the weight of all.
 
-head: # The box head of tracker=anchor_free, whose file explains the first three.
-  motion_sigma: 0.7
-  recent_weight: 0.4
-  template_rate: 0.08
-  filter_weight: 20.0 # Of the filters' response beside its logits, in the choice of a cell.
-  centre_share: 0.25 # Of its box's centre, beside the filters' peak.
-  size_rate: 0.3 # How far the size moves towards its box's, at a quality of 1.
-  score_share: 0.2 # Of its quality in the score below, beside the filters' response.
+head: # The box head of tracker=anchor_free, whose file explains the first two.
+  momentum: 0.6
+  motion_sigma: 0.5
+  filter_weight: 10.0 # Of the filters' response beside its logits, in the choice of a cell.
+  centre_share: 0.35 # Of its box's centre, beside the filters' peak.
+  size_rate: 0.5 # How far the size moves towards its box's, at a quality of 1.
+  score_share: 0.35 # Of its quality in the score below, beside the filters' response.
 
 size_step: 1.03 # Between the 15 scales that the size filters try, and the 15 aspects.
 scale_damping: 0.5 # How far the box moves towards the best of them. 0 leaves that filter out.
 aspect_damping: 0.25
 
-least_score: 0.21 # Under this score the target is absent: the box stays, and the confidence is 0.
-clear_score: 0.3 # The score from which a frame is learned, and an absent target is back.
+least_score: 0.21 # Under this score the target is absent, and the confidence is 0.
+clear_score: 0.3 # The score that a frame needs to be learned, or to end an absence.
+back_nearby: 0.45 # The share of the filters' usual response that is needed for that too.
+back_elsewhere: 0.55 # The same, at a place that the search has found.
 doubted_below: 0.6 # Under this confidence, each frame tries one more place. 0 tries none.
-found_above: 0.95 # The confidence at which such a place is taken.
+found_above: 0.95 # The confidence that such a place needs as well.

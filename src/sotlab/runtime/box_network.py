@@ -31,7 +31,7 @@ class BoxNetwork(nn.Module, ABC):
 
     @abstractmethod
     def template(self, exemplars: Tensor, boxes: Tensor) -> Tensor:
-        """Describe the targets in the exemplars' (B, 4) boxes. Templates may be averaged."""
+        """Describe the targets in the exemplars' (B, 4) boxes."""
 
     @abstractmethod
     def search(self, templates: Tensor, searches: Tensor) -> Prediction:

@@ -1,5 +1,7 @@
 """tracker=anchor_free with the weights in the package: tracking, training further, exporting."""
 
+import hashlib
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -7,7 +9,7 @@ from safetensors.torch import load_file
 
 from sotlab import load_tracker
 from sotlab.core.boxes import box_around, overlaps
-from sotlab.methods.anchor_free.shipped import SHIPPED_WEIGHTS
+from sotlab.methods.anchor_free.shipped import SHA256, SHIPPED_WEIGHTS
 from tests.conftest import call_main
 from tests.support import (
     NO_REPORT,
@@ -46,8 +48,9 @@ def exported(tmp_path_factory):
     return folder
 
 
-def test_the_file_is_small_and_names_no_path():
+def test_the_file_is_small_has_its_stated_digest_and_names_no_path():
     content = SHIPPED_WEIGHTS.read_bytes()
+    assert hashlib.sha256(content).hexdigest() == SHA256
     assert len(content) <= 4_000_000
     assert b"/" not in content[8 : 8 + int.from_bytes(content[:8], "little")]
 
@@ -76,11 +79,11 @@ def test_the_onnx_file_goes_from_crops_to_boxes_without_sotlab(exported):
     inputs = {
         "exemplar": image[None, 60:141, 60:141],
         "exemplar_box": np.array([[20, 20, 40, 40]], np.float32),
-        "search": image[None, 30:191, :161],
+        "search": image[None, 46:175, 16:145],
     }
     session = onnxruntime.InferenceSession(exported / "model.onnx")
     scores, boxes = session.run(["scores", "boxes"], inputs)
-    assert boxes.reshape(-1, 4)[scores.argmax()] == pytest.approx((80, 50, 40, 40), abs=3)
+    assert boxes.reshape(-1, 4)[scores.argmax()] == pytest.approx((64, 34, 40, 40), abs=3)
     assert str(REPOSITORY).encode() not in (exported / "model.onnx").read_bytes()
 
 
@@ -104,8 +107,8 @@ def test_mistakes(sotlab, tmp_path, exported, trained):
     sotlab(*EVALUATE, "tracker=anchor_free", f"checkpoint={trained}/checkpoints/best.ckpt").refused(
         "does not fit the network"
     )
-    sotlab(*EVALUATE, f"checkpoint={exported}/model.onnx", "network.search_size=129").refused(
-        "81 and 161 pixels only"
+    sotlab(*EVALUATE, f"checkpoint={exported}/model.onnx", "network.search_size=161").refused(
+        "81 and 129 pixels only"
     )
     sotlab(*EVALUATE, "method=one_stream").refused("needs trained weights")
     assert load_file(exported / "model.safetensors").keys() == load_file(SHIPPED_WEIGHTS).keys()

@@ -11,6 +11,8 @@ from sotlab.backbones.pyramid import FeaturePyramid
 from sotlab.methods.anchor_free.network import AnchorFreeNetwork
 
 SHIPPED_WEIGHTS = Path(__file__).with_name("model.safetensors")
+# A run's identity covers the code, and through this line the weights.
+SHA256 = "a7a2f498fee77eeb62ae0cc8ff3ec8a0913fa9004da1e0310f38507bc11fa0de"
 
 
 def shipped_network() -> AnchorFreeNetwork:

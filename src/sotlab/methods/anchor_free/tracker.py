@@ -6,70 +6,62 @@ from typing import ClassVar
 
 import numpy as np
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat
+from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.frames import Image
 from sotlab.core.settings import Share, configured
 from sotlab.core.tracker import BatchTracker, Estimate, Response
-from sotlab.methods.anchor_free.candidates import Proposer
+from sotlab.methods.anchor_free.candidates import Candidates, Proposer
+from sotlab.methods.anchor_free.motion import Motion
 from sotlab.methods.anchor_free.shipped import SHIPPED_WEIGHTS
-from sotlab.methods.anchor_free.templates import Template
 from sotlab.methods.scales import ZOOM_LIMITS
 from sotlab.runtime.box_network import BoxNetwork
 
 
 @dataclass
 class TrackState:
-    box: Floats
+    template: Tensor
+    motion: Motion
+    size: Floats
     size_limits: Floats
-    template: Template
-    age: int = 0
-    """The number of frames since the last template."""
     response: Response | None = None
 
 
-@configured("tracker/anchor_free")
-@dataclass(eq=False, repr=False)
 class BoxTracker(BatchTracker[TrackState]):
-    network: BoxNetwork
-    device: torch.device
-    motion_sigma: PositiveFloat
-    size_rate: Share
-    recent_weight: Share
-    template_rate: Share
-    update_every: PositiveInt
-    update_above: Share
+    """Its network must be in evaluation mode, on the device. The template stays the first one."""
 
-    def __post_init__(self) -> None:
-        self.proposer = Proposer(self.network, self.device)
+    @configured("tracker/anchor_free")
+    def __init__(
+        self,
+        network: BoxNetwork,
+        device: torch.device,
+        momentum: Share,
+        motion_sigma: PositiveFloat,
+        size_rate: Share,
+    ) -> None:
+        self.network, self.proposer = network, Proposer(network, device)
+        self.momentum, self.motion_sigma, self.size_rate = momentum, motion_sigma, size_rate
 
     def start(self, image: Image, box: Floats) -> TrackState:
-        template = Template(
-            self.proposer.template(image, box), self.recent_weight, self.template_rate
-        )
-        return TrackState(box, np.outer(ZOOM_LIMITS, box[2:]), template)
+        template, motion = self.proposer.template(image, box), Motion(centres(box), self.momentum)
+        return TrackState(template, motion, box[2:], np.outer(ZOOM_LIMITS, box[2:]))
 
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
-        templates, boxes = [one.template.mixed for one in states], [one.box for one in states]
-        estimates = []
-        for state, image, candidates in zip(
-            states, images, self.proposer.search(templates, images, boxes), strict=True
-        ):
-            found, confidence = candidates.best(self.motion_sigma)
-            size = state.box[2:] + self.size_rate * confidence * (found[2:] - state.box[2:])
-            centre = centres(found).clip(0, image.shape[1::-1])
-            state.box = box_around(centre, size.clip(*state.size_limits))
-            state.response, state.age = candidates.response, state.age + 1
-            is_due = self.recent_weight and state.age >= self.update_every
-            if is_due and confidence >= self.update_above:
-                state.template.add(self.proposer.template(image, state.box))
-                state.age = 0
-            estimates.append(Estimate(state.box.copy(), confidence))
-        return estimates
+        boxes = [box_around(state.motion.expected, state.size) for state in states]
+        found = self.proposer.search([state.template for state in states], images, boxes)
+        return list(map(self._follow, states, images, found))
 
     def response_of(self, state: TrackState) -> Response | None:
         return state.response
+
+    def _follow(self, state: TrackState, image: Image, candidates: Candidates) -> Estimate:
+        box, confidence = candidates.best(self.motion_sigma)
+        state.motion.move_to(centres(box), confidence, image)
+        size = state.size + self.size_rate * confidence * (box[2:] - state.size)
+        state.size, state.response = size.clip(*state.size_limits), candidates.response
+        return Estimate(box_around(state.motion.centre, state.size), confidence)
 
 
 class AnchorFreeTracker(BoxTracker):

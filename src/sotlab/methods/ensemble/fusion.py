@@ -18,20 +18,19 @@ from sotlab.methods.ensemble.model import Match
 # The filters' peak is sought under a Gaussian of this sigma, in sides of the target.
 _NEAR = 0.4
 # The weights of 1, the quality and the familiarity come from benchmarks/calibration.py.
-_LOG_ODDS = (-2.5, 4.5, 8.0)
+_LOG_ODDS = (-4.93, 8.27, 13.73)
 
 
 class HeadSettings(BaseModel):
     """How the box head takes part, which conf/tracker/default.yaml explains."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    momentum: Share
     motion_sigma: PositiveFloat
     filter_weight: NonNegativeFloat
     centre_share: Share
     size_rate: Share
     score_share: Share
-    recent_weight: Share
-    template_rate: Share
 
 
 class Sighting(NamedTuple):
@@ -40,15 +39,17 @@ class Sighting(NamedTuple):
     """The size that the head predicts."""
     quality: float
     """The overlap that the head expects of its box."""
+    response: float
+    """The response of the filters, which know the target as it looked lately."""
     score: float
-    """How much there is of the target as it looked lately, by the filters and the head."""
+    """A weighted mean of that and the quality."""
     familiarity: float
     """The response of the filters as they were after the first frame."""
     match: Match
 
     @property
     def confidence(self) -> float:
-        """The probability that this is the target. It ignores `score`, which adapts to drift."""
+        """The probability that this is the target. It ignores `response`, which adapts to drift."""
         return float(expit(np.dot(_LOG_ODDS, (1, self.quality, self.familiarity))))
 
 
@@ -62,12 +63,12 @@ def fuse(match: Match, candidates: Candidates, size: Floats, head: HeadSettings)
     across, down = np.exp(-np.square(distances / (_NEAR * math.sqrt(size.prod()))) / 2).T
     move = find_peak(match.response * np.outer(down, across).astype(np.float32)).move
     cell = tuple(move[::-1].round().astype(int))
-    score = max(float(match.scores[cell]), 0)
+    response, familiarity = max(float(match.scores[cell]), 0), float(match.familiarities[cell])
 
-    weights = head.centre_share * quality, (1 - head.centre_share) * score + 1e-6
+    weights = head.centre_share * quality, (1 - head.centre_share) * response + 1e-6
     centre = np.average([centres(box), match.window.centre + move * extent / cells], 0, weights)
-    score += head.score_share * (quality - score)
-    return Sighting(centre, box[2:], quality, score, float(match.familiarities[cell]), match)
+    score = response + head.score_share * (quality - response)
+    return Sighting(centre, box[2:], quality, response, score, familiarity, match)
 
 
 def _at_cells(match: Match, candidates: Candidates) -> Floats:

@@ -8,6 +8,7 @@ from typing import Annotated
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt
+from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.crops import Window, crop
@@ -16,8 +17,8 @@ from sotlab.core.frames import Image
 from sotlab.core.settings import Share, configured
 from sotlab.core.tracker import ABSENT, BatchTracker, Estimate, Response
 from sotlab.methods.anchor_free.candidates import Candidates, Proposer
+from sotlab.methods.anchor_free.motion import Motion
 from sotlab.methods.anchor_free.shipped import shipped_network
-from sotlab.methods.anchor_free.templates import Template
 from sotlab.methods.correlation.grid import placed
 from sotlab.methods.ensemble.features import (
     STRIDES,
@@ -37,21 +38,24 @@ from sotlab.runtime.threads import one_numpy_thread
 
 # However long and thin the target, the crop is at least this much larger.
 _LEAST_REACH = 1.5
-# The head's quality from which a place elsewhere is worth the filters' look, or a new template.
+# The head's quality from which a place elsewhere is worth the filters' look.
 _FAIR_QUALITY = 0.5
+_USUAL_RATE = 0.2
 
 
 @dataclass
 class TrackState:
-    centre: Floats
+    motion: Motion
     size: Floats
     size_limits: Floats
     share: Floats
     """The size as a fraction of the filters' crop, which is stretched to keep this constant."""
     look: Appearance
     size_filters: list[SizeFilter]
-    template: Template
+    template: Tensor
     scan: Scan
+    usual: float = 1.0
+    """The filters' running mean response to the target. It is low for one that changes fast."""
     is_absent: bool = False
     unlearned: int = 0
     """The number of clear sightings since the filters last learned."""
@@ -59,7 +63,7 @@ class TrackState:
 
     @property
     def box(self) -> Floats:
-        return box_around(self.centre, self.size)
+        return box_around(self.motion.centre, self.size)
 
 
 @configured("tracker/default")
@@ -83,6 +87,8 @@ class EnsembleTracker(BatchTracker[TrackState]):
     aspect_damping: Share
     least_score: Share
     clear_score: Share
+    back_nearby: Share
+    back_elsewhere: Share
     doubted_below: Share
     found_above: Share
 
@@ -112,16 +118,22 @@ class EnsembleTracker(BatchTracker[TrackState]):
             for way, damping in ((GROW, self.scale_damping), (WIDEN, self.aspect_damping))
             if damping
         ]
-        first = self.proposer.template(image, box)
-        template = Template(first, self.head.recent_weight, self.head.template_rate)
+        template = self.proposer.template(image, box)
         limits = np.outer(ZOOM_LIMITS, size)
         return TrackState(
-            centre, size, limits, share, look, size_filters, template, Scan(look.colours)
+            Motion(centre, self.head.momentum),
+            size,
+            limits,
+            share,
+            look,
+            size_filters,
+            template,
+            Scan(look.colours),
         )
 
     @one_numpy_thread()
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
-        sightings = self._sight(states, images, [state.centre for state in states])
+        sightings = self._sight(states, images, [state.motion.expected for state in states])
         return list(map(self._follow, states, images, sightings))
 
     def response_of(self, state: TrackState) -> Response | None:
@@ -151,17 +163,19 @@ class EnsembleTracker(BatchTracker[TrackState]):
         self, states: list[TrackState], images: list[Image], places: list[Floats]
     ) -> list[Candidates]:
         boxes = [box_around(at, state.size) for state, at in zip(states, places, strict=True)]
-        return self.proposer.search([state.template.mixed for state in states], images, boxes)
+        return self.proposer.search([state.template for state in states], images, boxes)
 
     def _follow(self, state: TrackState, image: Image, sighting: Sighting) -> Estimate:
-        # An absent target must be seen clearly, since the background has many tries to pass for it.
-        needed = max(self.least_score, self.clear_score * state.is_absent)
-        confidence = sighting.confidence if sighting.score >= needed else ABSENT
+        is_seen = sighting.score >= self.least_score
+        if state.is_absent:
+            is_seen = is_seen and self._is_back(state, sighting, self.back_nearby)
+        confidence = sighting.confidence if is_seen else ABSENT
         if confidence < self.doubted_below and (found := self._look_elsewhere(state, image)):
             sighting, confidence = found, found.confidence
+            state.motion = Motion(found.centre, self.head.momentum)
         state.sighting, state.is_absent = sighting, confidence == ABSENT
-        centre = state.centre if state.is_absent else sighting.centre
-        state.centre = centre.clip(0, image.shape[1::-1])
+        # The best guess is followed even then, since it may be the target in a blur or a new pose.
+        state.motion.move_to(sighting.centre, confidence, image)
         if not state.is_absent:
             self._adapt(state, image, sighting)
         return Estimate(state.box, confidence)
@@ -176,19 +190,22 @@ class EnsembleTracker(BatchTracker[TrackState]):
         if quality < _FAIR_QUALITY:
             return None
         (sighting,) = self._sight([state], [image], [centres(box)])
-        is_found = sighting.score >= self.clear_score and sighting.confidence >= self.found_above
-        return sighting if is_found else None
+        is_back = self._is_back(state, sighting, self.back_elsewhere)
+        return sighting if is_back and sighting.confidence >= self.found_above else None
+
+    def _is_back(self, state: TrackState, sighting: Sighting, share: float) -> bool:
+        """Ask the filters too, since the head alone takes a look-alike for the target."""
+        return sighting.score >= self.clear_score and sighting.response >= share * state.usual
 
     def _adapt(self, state: TrackState, image: Image, sighting: Sighting) -> None:
         """Update the size. Only a clear sighting is learned, since another may be an occluder."""
         if is_clear := sighting.score >= self.clear_score:
+            state.usual += _USUAL_RATE * (sighting.response - state.usual)
             for size_filter in state.size_filters:
-                state.size = size_filter.resize(image, state.centre, state.size)
+                state.size = size_filter.resize(image, state.motion.centre, state.size)
         pull = self.head.size_rate * sighting.quality
         state.size = (state.size + pull * (sighting.size - state.size)).clip(*state.size_limits)
         state.unlearned += is_clear
         if state.unlearned == self.learn_every:
             state.unlearned = 0
-            state.look.learn(sighting.match, state.centre, self.learn_every)
-            if self.head.recent_weight and sighting.quality >= _FAIR_QUALITY:
-                state.template.add(self.proposer.template(image, state.box))
+            state.look.learn(sighting.match, state.motion.centre, self.learn_every)
