@@ -15,6 +15,8 @@ trainer:
 data:
   pairs_per_epoch: 40000
   batch_size: 16
+augment:
+  shift: 24 # Some backbones' files set more than these crops have room for.
 loss:
   hard_negatives: 12
 optimizer:

@@ -12,7 +12,7 @@ speed:
   targets: 3 # Of the benchmark, evenly spaced. For a GPU, take 32 or more.
   frames: 6 # Timed in each.
   steps: 3 # Timed batches of training. For a GPU, take 200 or more.
-  others: # Further trackers, each with random weights if it has a network. null leaves one out.
+  others: # Further trackers, with random weights unless they ship some. null leaves one out.
     siamfc_cpu: [experiment=siamfc_cpu]
     resnet18: [experiment=siamfc_cpu, backbone=resnet18, backbone.pretrained=false]
     cfnet_original: [experiment=cfnet_original]

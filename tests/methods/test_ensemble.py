@@ -12,6 +12,7 @@ from sotlab.methods.correlation.peaks import find_peak
 from sotlab.methods.ensemble.colours import ColourModel
 from sotlab.methods.ensemble.recovery import Scan
 from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
+from tests.support import REPOSITORY
 from tests.videos import scene, write_video
 
 
@@ -96,8 +97,17 @@ def test_task_track_takes_it_when_given_no_checkpoint_and_tells_of_an_absence(so
     assert "absent in 1" in done.out
 
 
-def test_the_filters_take_other_features_and_run_in_pytorch_too(tmp_path):
-    save_file(timm.create_model("resnet18").state_dict(), tmp_path / "model.safetensors")
-    tracker = sotlab.load_tracker(weights=str(tmp_path), crop_size=112, runtime="plain")
+def test_the_filters_take_other_features_and_run_in_16_bits_too(tmp_path):
+    weights = timm.create_model("resnet18").state_dict()
+    save_file(weights, tmp_path / "model.safetensors")
+    (tmp_path / "low.yaml").write_text(
+        (REPOSITORY / "conf/runtime/tuned.yaml")
+        .read_text()
+        .replace("precision: auto", "precision: bf16-mixed")
+    )
+    tracker = sotlab.load_tracker(
+        weights=str(tmp_path), crop_size=112, runtime=tmp_path / "low.yaml"
+    )
+    assert tracker.features.backbone.model.conv1.weight.equal(weights["conv1.weight"].bfloat16())
     tracker.init(scene((60, 60)), box_around((60, 60), (32, 32)))
     assert tracker.update(scene((64, 58))).box == pytest.approx((48, 42, 32, 32), abs=2)

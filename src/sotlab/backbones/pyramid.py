@@ -16,8 +16,7 @@ from sotlab.core.settings import configured
 class FeaturePyramid(nn.Module):
     """Adds a stage's upsampled features to those of the stage before (Lin et al., 2017).
 
-    The cells of both lie symmetrically in a crop whose side is 1 more than a multiple of
-    2 x `stride`.
+    The cells of both are centred on a crop whose side is 1 more than a multiple of `side_step`.
     """
 
     @configured("backbone/pyramid")
@@ -35,6 +34,7 @@ class FeaturePyramid(nn.Module):
         super().__init__()
         refuse_unused_weights(pretrained, weights, "backbone")
         self.stride, self.pretrained = stride, pretrained
+        self.side_step = 2 * stride
         strides = [stride, 2 * stride]
         self.stages = Stages(model, strides, pretrained and not restored, weights, "backbone")
         self.stages.drop_unused_layers()

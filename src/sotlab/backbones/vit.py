@@ -42,7 +42,7 @@ class ViT(nn.Module):
             f"backbone.depth={depth} exceeds the {len(whole.blocks)} blocks of {model}. Lower it.",
         )
         self.patches: nn.Conv2d = whole.patch_embed.proj
-        self.stride, self.channels = self.patches.stride[0], self.patches.out_channels
+        self.patch_size, self.channels = self.patches.stride[0], self.patches.out_channels
         self.blocks = nn.Sequential(whole.norm_pre, *whole.blocks[:depth], whole.norm)
         self._positions = whole.pos_embed.detach()[
             :, 0 if whole.no_embed_class else whole.num_prefix_tokens :

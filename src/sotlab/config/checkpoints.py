@@ -72,9 +72,23 @@ def _checkpoint_for(job: Job) -> Checkpoint | None:
     if path is None or job.choices["task"] == "train":
         return None
     checkpoint = Checkpoint.read(path)
+    if any(_is_changed_by_a_file(job, group, checkpoint) for group in ("network", "backbone")):
+        return None
     # The tracker's file has its defaults, whatever they were when the weights were made.
     return replace(
         checkpoint, parts={k: one for k, one in checkpoint.parts.items() if k != "tracker"}
+    )
+
+
+def _is_changed_by_a_file(job: Job, group: str, checkpoint: Checkpoint) -> bool:
+    """Tell whether an experiment describes another size of the stored part."""
+    stored = checkpoint.parts.get(group)
+    if stored is None or job.choices[group] != stored.name:
+        return False
+    chosen = job.config[group]
+    return any(
+        chosen.get(key) != value and f"{group}.{key}" not in job.given
+        for key, value in stored.settings.items()
     )
 
 

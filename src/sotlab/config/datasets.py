@@ -1,5 +1,6 @@
 """Opens the training videos that a job names, without PyTorch."""
 
+import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
@@ -9,7 +10,7 @@ from pydantic import NonNegativeFloat
 from sotlab.config.component import Component, configure, parameters_of
 from sotlab.config.job import Job
 from sotlab.core.datasets import TrainingVideos
-from sotlab.core.errors import require
+from sotlab.core.errors import SotlabError, require
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.settings import Settings, checked
 from sotlab.data.settings import DataSettings
@@ -53,9 +54,16 @@ def read_mixture(
         "data.sources.NAME.root=DIR.",
     )
     offered: dict[str, Any] = {"cache_dir": cache_dir, "findings": findings}
-    return mix(
-        {name: one.without("weight").build(**offered) for name, one in readers.items()}, weights
-    )
+    return mix({name: _read_source(one, offered) for name, one in readers.items()}, weights)
+
+
+def _read_source(reader: Component, offered: Settings) -> TrainingVideos:
+    try:
+        return reader.without("weight").build(**offered)  # type: ignore[no-any-return]
+    except SotlabError as error:
+        # A reader words its messages for when it is the only data set.
+        own_keys = rf"(?<![\w/.])data(?=\.({'|'.join(map(re.escape, reader.settings))})\b)"
+        raise SotlabError(re.sub(own_keys, lambda _: reader.key, str(error))) from error
 
 
 def _under(root: str | int | None, reader: Component) -> Component:

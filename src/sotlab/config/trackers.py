@@ -56,7 +56,8 @@ class TrackerFactory:
         frozen = None if network is None else runtime.frozen(network, device)
         tracker = self.component.build(network=frozen, runtime=runtime, device=device)
         if not self.component.takes("runtime"):
-            for key in runtime.unused_settings(network):
+            trains = self.job.choices["task"] == "train"
+            for key in runtime.unused_settings(network, device, trains):
                 self.job.usage.mark_idle(f"runtime.{key}", f"tracker={self.job.choices['tracker']}")
         # A tracker that brings its own network knows how that runs.
         precision = getattr(tracker, "precision", runtime.precision(network, device))

@@ -37,5 +37,8 @@ class BoxNetwork(nn.Module, ABC):
     def search(self, templates: Tensor, searches: Tensor) -> Prediction:
         """Look for each template's target in its search crop."""
 
+    def check_search_size(self, side: int, setting: str) -> None:
+        """Raise a SotlabError that names `setting`, if search crops cannot have this side."""
+
     def forward(self, exemplars: Tensor, boxes: Tensor, searches: Tensor) -> Prediction:
         return self.search(self.template(exemplars, boxes), searches)

@@ -44,14 +44,19 @@ class Runtime:
         if keep_memory:
             keep_freed_memory()
 
-    def unused_settings(self, network: nn.Module | None) -> list[str]:
-        unused = (
-            []
-            if _backbone(network) is not None
-            else ["channels_last", "precision", "winograd", "compile"]
-        )
-        unused += [] if isinstance(network, BoxNetwork) else ["onnx"]
-        return unused if network is not None else [*unused, "fold_batch_norm"]
+    def unused_settings(
+        self, network: nn.Module | None, device: torch.device, trains: bool
+    ) -> list[str]:
+        """List what cannot affect a network that tracks on this device, and perhaps trains too."""
+        unused = set() if network is not None else {"fold_batch_norm"}
+        if _backbone(network) is None:
+            unused |= {"channels_last", "precision", "winograd", "compile"}
+        if self._takes_onnx(network, device):
+            unused |= {"fold_batch_norm", "winograd", *["channels_last"] * (not trains)}
+        # An export has no parameters, and no choice.
+        if not (isinstance(network, BoxNetwork) and any(True for _ in network.parameters())):
+            unused.add("onnx")
+        return sorted(unused)
 
     def side_by_side(self, device: torch.device) -> int:
         if self._side_by_side == "auto":
@@ -108,14 +113,19 @@ class Runtime:
 
     def frozen_for(self, network: nn.Module, example: Tensor, device: torch.device) -> nn.Module:
         """Freeze a network whose inputs are all like `example`, which lets ONNX Runtime run it."""
-        if not (self.onnx and device.type == "cpu"):
+        if not self._prefers_onnx(device):
             return self.frozen(network, device)
         from sotlab.runtime.onnx.tracing import Traced
 
         return Traced(network, example)
 
     def _takes_onnx(self, network: nn.Module | None, device: torch.device) -> bool:
-        return self.onnx and device.type == "cpu" and isinstance(network, BoxNetwork)
+        return self._prefers_onnx(device) and isinstance(network, BoxNetwork)
+
+    def _prefers_onnx(self, device: torch.device) -> bool:
+        """Sixteen bits and compiling are PyTorch's, so asking for either keeps a network there."""
+        asks_for_pytorch = self.compile or self._precision in _DTYPES
+        return self.onnx and device.type == "cpu" and not asks_for_pytorch
 
 
 def _backbone(network: nn.Module | None) -> nn.Module | None:

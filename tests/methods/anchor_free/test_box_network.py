@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn.functional import grid_sample, normalize
 
 from sotlab import Prediction, SotlabError
+from sotlab.backbones.alexnet import AlexNet
 from sotlab.backbones.pyramid import FeaturePyramid
 from sotlab.backbones.vit import ViT
 from sotlab.core.boxes import overlaps
@@ -32,6 +33,10 @@ class EveryEighthPixel(nn.Module):
 
 def crops(count, side):
     return torch.randint(256, (count, side, side, 3), dtype=torch.uint8)
+
+
+def small_pyramid():
+    return FeaturePyramid("test_resnet", pretrained=False)
 
 
 def small_one_stream():
@@ -116,6 +121,13 @@ def test_one_streams_search_tokens_attend_to_the_exemplar():
         (lambda: ViT("test_vit", pretrained=False, depth=99), "exceeds the 6 blocks"),
         (lambda: OneStreamNetwork(ViT("test_vit", False), 40, 64), "multiples of the backbone's"),
         (lambda: OneStreamNetwork(EveryEighthPixel()), "needs backbone=vit"),
+        (lambda: small_one_stream().check_search_size(48, "model.x"), "Set model.x=null"),
+        (lambda: AnchorFreeNetwork(ViT("test_vit", False)), "takes method=one_stream"),
+        (lambda: AnchorFreeNetwork(AlexNet()), "cannot embed crops of 81"),
+        (lambda: AnchorFreeNetwork(small_pyramid(), 80, 129), "exemplar_size=80 .* 65 or 81"),
+        (lambda: AnchorFreeNetwork(small_pyramid(), 81, 160), "search_size=160 .* 145 or 161"),
+        (lambda: AnchorFreeNetwork(small_pyramid(), 81, 49), "must exceed"),
+        (lambda: AnchorFreeNetwork(EveryEighthPixel(), 81, 100), "by whole strides of 8"),
     ],
 )
 def test_a_backbone_that_does_not_fit_is_refused(build, message):

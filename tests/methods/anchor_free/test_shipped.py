@@ -1,10 +1,12 @@
 """tracker=anchor_free with the weights in the package: tracking, training further, exporting."""
 
 import hashlib
+import pickle
 
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 from safetensors.torch import load_file
 
 from sotlab import load_tracker
@@ -19,6 +21,7 @@ from tests.support import (
     TINY_DATA,
     TINY_VAE,
     cut_in_half,
+    load,
     read_json,
     read_log,
 )
@@ -74,6 +77,12 @@ def test_an_export_and_the_plain_path_give_the_same_boxes(tracker, exported, fil
     assert found == pytest.approx(follow(tracker), abs=0.3)
 
 
+def test_it_loads_under_autocast_and_survives_pickling(tracker):
+    with torch.autocast("cpu"):
+        other = load_tracker(method="anchor_free")
+    np.testing.assert_array_equal(follow(pickle.loads(pickle.dumps(other))), follow(tracker))
+
+
 def test_the_onnx_file_goes_from_crops_to_boxes_without_sotlab(exported):
     image = scene((100, 100), (40, 40))
     inputs = {
@@ -93,7 +102,11 @@ def test_it_trains_further_with_the_papers_two_ideas(sotlab, tmp_path):
     start = ["method=anchor_free", f"checkpoint={SHIPPED_WEIGHTS}", "optimizer.lr=1e-4"]
     sotlab(*start, *ideas, *budget, NO_REPORT, NO_WANDB, "output_dir=run").succeeded()
     assert read_log(tmp_path / "run", "train/generated_share") == {0: 0.5}
-    assert read_log(tmp_path / "run", "train/overlap")[0] > 0.4
+    before, after = (
+        weights["network.head.exit.weight"]
+        for weights in (load_file(SHIPPED_WEIGHTS), load(tmp_path / "run", "last")["state_dict"])
+    )
+    assert 0 < (after - before).norm() / before.norm() < 0.01
     assert list((tmp_path / "run/logs/pictures").glob("pairs*"))
 
 
@@ -110,7 +123,13 @@ def test_mistakes(sotlab, tmp_path, exported, trained):
     sotlab(*EVALUATE, f"checkpoint={exported}/model.onnx", "network.search_size=161").refused(
         "81 and 129 pixels only"
     )
-    sotlab(*EVALUATE, "method=one_stream").refused("needs trained weights")
+    for other in ("method=one_stream", "experiment=anchor_free_full"):
+        sotlab(*EVALUATE, other).refused("needs trained weights")
+    sotlab(*EVALUATE, "tracker=anchor_free", "runtime.winograd=false").refused("means nothing")
+    sotlab("method=anchor_free", f"checkpoint={SHIPPED_WEIGHTS}", "model.search_size=112").refused(
+        "97 or 113"
+    )
+    sotlab("task=check", "data=davis_and_stills", "data.root=.").refused("data.sources.davis.root=")
     assert load_file(exported / "model.safetensors").keys() == load_file(SHIPPED_WEIGHTS).keys()
 
 

@@ -52,6 +52,7 @@ class BoxModule(ScoreMapModule):
         epochs: int = sys.maxsize,
     ) -> None:
         super().__init__(network, loss, optimizer, schedule, search_size, epochs)
+        network.check_search_size(self.geometry.search_size, "model.search_size")
         self.augment, self.scenes = augment, Scenes.model_validate(scenes)
         self.radii, self.near_weight = (positive_radius, near_radius), near_weight
         self.weights = {"score_loss": 1, "box_loss": box_weight, "quality_loss": quality_weight}

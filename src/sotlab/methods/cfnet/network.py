@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from sotlab.core.errors import require
 from sotlab.core.settings import configured
 from sotlab.methods.correlation.fourier import gaussian_labels, hann_window
-from sotlab.methods.siamfc.network import CropSize, SiamFC
+from sotlab.methods.siamfc.embedding import CropSize
+from sotlab.methods.siamfc.network import SiamFC
 
 # This scales a filter's peak response to SiamFC's, so that one score_scale suits both.
 _PEAK = 1000

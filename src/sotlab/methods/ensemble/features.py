@@ -57,9 +57,8 @@ def choose_stages(
 
 @torch.inference_mode()
 def features_of(patches: list[Image], network: nn.Module, device: torch.device) -> list[Features]:
-    stages = (
-        maps.numpy(force=True) for maps in network(torch.from_numpy(np.stack(patches)).to(device))
-    )
+    crops = torch.from_numpy(np.stack(patches)).to(device)
+    stages = (maps.numpy(force=True) for maps in network(crops))
     return [
         [[hog(patch), fine], [middle], [coarse]]
         for patch, fine, middle, coarse in zip(patches, *stages, strict=True)

@@ -30,6 +30,7 @@ from sotlab.methods.ensemble.features import (
 from sotlab.methods.ensemble.fusion import HeadSettings, Sighting, fuse
 from sotlab.methods.ensemble.levels import LevelSettings
 from sotlab.methods.ensemble.model import Appearance
+from sotlab.methods.ensemble.presence import Presence
 from sotlab.methods.ensemble.recovery import Scan
 from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
 from sotlab.methods.scales import ZOOM_LIMITS, ScaleStep
@@ -40,7 +41,6 @@ from sotlab.runtime.threads import one_numpy_thread
 _LEAST_REACH = 1.5
 # The head's quality from which a place elsewhere is worth the filters' look.
 _FAIR_QUALITY = 0.5
-_USUAL_RATE = 0.2
 
 
 @dataclass
@@ -54,9 +54,7 @@ class TrackState:
     size_filters: list[SizeFilter]
     template: Tensor
     scan: Scan
-    usual: float = 1.0
-    """The filters' running mean response to the target. It is low for one that changes fast."""
-    is_absent: bool = False
+    presence: Presence
     unlearned: int = 0
     """The number of clear sightings since the filters last learned."""
     sighting: Sighting | None = None
@@ -118,17 +116,22 @@ class EnsembleTracker(BatchTracker[TrackState]):
             for way, damping in ((GROW, self.scale_damping), (WIDEN, self.aspect_damping))
             if damping
         ]
-        template = self.proposer.template(image, box)
-        limits = np.outer(ZOOM_LIMITS, size)
         return TrackState(
-            Motion(centre, self.head.momentum),
-            size,
-            limits,
-            share,
-            look,
-            size_filters,
-            template,
-            Scan(look.colours),
+            motion=Motion(centre, self.head.momentum),
+            size=size,
+            size_limits=np.outer(ZOOM_LIMITS, size),
+            share=share,
+            look=look,
+            size_filters=size_filters,
+            template=self.proposer.template(image, box),
+            scan=Scan(look.colours),
+            presence=Presence(
+                self.least_score,
+                self.clear_score,
+                self.back_nearby,
+                self.back_elsewhere,
+                self.found_above,
+            ),
         )
 
     @one_numpy_thread()
@@ -152,11 +155,10 @@ class EnsembleTracker(BatchTracker[TrackState]):
             for image, window in zip(images, windows, strict=True)
         ]
         crops = zip(windows, patches, features_of(patches, self.features, self.device), strict=True)
+        proposals = self._propose(states, images, places)
         return [
             fuse(state.look.match(*one), candidates, state.size, self.head)
-            for state, one, candidates in zip(
-                states, crops, self._propose(states, images, places), strict=True
-            )
+            for state, one, candidates in zip(states, crops, proposals, strict=True)
         ]
 
     def _propose(
@@ -166,41 +168,32 @@ class EnsembleTracker(BatchTracker[TrackState]):
         return self.proposer.search([state.template for state in states], images, boxes)
 
     def _follow(self, state: TrackState, image: Image, sighting: Sighting) -> Estimate:
-        is_seen = sighting.score >= self.least_score
-        if state.is_absent:
-            is_seen = is_seen and self._is_back(state, sighting, self.back_nearby)
-        confidence = sighting.confidence if is_seen else ABSENT
+        confidence = sighting.confidence if state.presence.sees(sighting) else ABSENT
         if confidence < self.doubted_below and (found := self._look_elsewhere(state, image)):
             sighting, confidence = found, found.confidence
             state.motion = Motion(found.centre, self.head.momentum)
-        state.sighting, state.is_absent = sighting, confidence == ABSENT
+        state.sighting, state.presence.is_absent = sighting, confidence == ABSENT
         # The best guess is followed even then, since it may be the target in a blur or a new pose.
         state.motion.move_to(sighting.centre, confidence, image)
-        if not state.is_absent:
+        if not state.presence.is_absent:
             self._adapt(state, image, sighting)
         return Estimate(state.box, confidence)
 
     def _look_elsewhere(self, state: TrackState, image: Image) -> Sighting | None:
         geometry = self.network.geometry
-        reach = geometry.window(state.box, geometry.search_size - geometry.exemplar_size // 2).size[
-            0
-        ]
-        place = state.scan.next_place(image, state.size, reach)
+        # A target in a tile of this side lies whole in the search crop.
+        tile = geometry.window(state.box, geometry.search_size - geometry.exemplar_size // 2)
+        place = state.scan.next_place(image, state.size, tile.size[0])
         box, quality = self._propose([state], [image], [place])[0].best(math.inf)
         if quality < _FAIR_QUALITY:
             return None
         (sighting,) = self._sight([state], [image], [centres(box)])
-        is_back = self._is_back(state, sighting, self.back_elsewhere)
-        return sighting if is_back and sighting.confidence >= self.found_above else None
-
-    def _is_back(self, state: TrackState, sighting: Sighting, share: float) -> bool:
-        """Ask the filters too, since the head alone takes a look-alike for the target."""
-        return sighting.score >= self.clear_score and sighting.response >= share * state.usual
+        return sighting if state.presence.finds(sighting) else None
 
     def _adapt(self, state: TrackState, image: Image, sighting: Sighting) -> None:
         """Update the size. Only a clear sighting is learned, since another may be an occluder."""
-        if is_clear := sighting.score >= self.clear_score:
-            state.usual += _USUAL_RATE * (sighting.response - state.usual)
+        if is_clear := state.presence.is_clear(sighting):
+            state.presence.learn(sighting)
             for size_filter in state.size_filters:
                 state.size = size_filter.resize(image, state.motion.centre, state.size)
         pull = self.head.size_rate * sighting.quality

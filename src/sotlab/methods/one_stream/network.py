@@ -10,6 +10,7 @@ from sotlab.core.errors import require
 from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.settings import configured
 from sotlab.methods.anchor_free.head import BoxHead, with_sizes, without_sizes
+from sotlab.methods.siamfc.embedding import CropSize
 from sotlab.runtime.box_network import BoxNetwork, Prediction
 
 
@@ -23,8 +24,8 @@ class OneStreamNetwork(BoxNetwork):
     def __init__(
         self,
         backbone: nn.Module,
-        exemplar_size: PositiveInt,
-        search_size: PositiveInt,
+        exemplar_size: CropSize,
+        search_size: CropSize,
         context: NonNegativeFloat,
         width: Channels,
         dilations: list[PositiveInt],
@@ -32,7 +33,7 @@ class OneStreamNetwork(BoxNetwork):
         super().__init__()
         require(isinstance(backbone, ViT), "network=one_stream needs backbone=vit. Choose that.")
         self.backbone: ViT = backbone  # type: ignore[assignment]
-        self.stride, channels = self.backbone.stride, self.backbone.channels
+        self.stride, channels = self.backbone.patch_size, self.backbone.channels
         self.geometry = PairGeometry(exemplar_size, search_size, context)
         require(
             exemplar_size % self.stride == search_size % self.stride == 0,
@@ -57,16 +58,18 @@ class OneStreamNetwork(BoxNetwork):
 
     def search(self, templates: Tensor, searches: Tensor) -> Prediction:
         side = searches.shape[1]
-        require(
-            side == self.geometry.search_size,
-            "network=one_stream trains on the crops that it tracks on. Set model.search_size=null.",
-        )
         exemplar, sizes = without_sizes(templates)
         tokens = torch.cat([exemplar, self._tokens(searches) + self.search_positions], dim=1)
         mixed = self.backbone(tokens)[:, exemplar.shape[1] :]
         maps = mixed.unflatten(1, (side // self.stride, side // self.stride)).permute(0, 3, 1, 2)
         prediction: Prediction = self.head(maps, sizes, side)
         return prediction
+
+    def check_search_size(self, side: int, setting: str) -> None:
+        require(
+            side == self.geometry.search_size,
+            f"network=one_stream trains on the crops that it tracks on. Set {setting}=null.",
+        )
 
     def _tokens(self, crops: Tensor) -> Tensor:
         return self.backbone.tokens(crops.permute(0, 3, 1, 2).float())

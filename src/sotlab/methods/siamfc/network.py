@@ -1,18 +1,14 @@
 """The Siamese network: one embedding for both crops, and their cross-correlation."""
 
-from typing import Annotated
-
 import torch
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor, nn
 from torch.nn.functional import fold
 
-from sotlab.core.errors import SotlabError, require
+from sotlab.core.errors import require
 from sotlab.core.pair_geometry import PairGeometry
 from sotlab.core.settings import configured
-from sotlab.runtime.layers import evaluating
-
-CropSize = Annotated[int, Field(ge=1, le=2047)]
+from sotlab.methods.siamfc.embedding import CropSize, embed, feature_shape, stride_of
 
 
 class SiamFC(nn.Module):
@@ -33,11 +29,8 @@ class SiamFC(nn.Module):
         score_scale: PositiveFloat,
     ) -> None:
         super().__init__()
-        stride = getattr(backbone, "stride", None)
-        if not isinstance(stride, int):
-            raise SotlabError("The backbone needs an integer `stride`: input pixels per cell.")
         self.backbone = backbone
-        self.stride = stride
+        self.stride = stride_of(backbone)
         self.exemplar_size = exemplar_size
         self.search_size = search_size
         self.context = context
@@ -49,11 +42,9 @@ class SiamFC(nn.Module):
     def geometry(self) -> PairGeometry:
         return PairGeometry(self.exemplar_size, self.search_size, self.context, self.margin)
 
-    @torch.no_grad()
     def feature_cells(self, side: int) -> int:
         """Return the side of a crop's embedding, in cells."""
-        with evaluating(self):
-            return self.embed(torch.zeros(1, side, side, 3)).shape[-1]
+        return feature_shape(self.backbone, side)[-1]
 
     def map_cells(self, search_size: int) -> int:
         """Return the side of the score map, whose middle stands for the search crop's centre."""
@@ -67,8 +58,7 @@ class SiamFC(nn.Module):
 
     def embed(self, crops: Tensor) -> Tensor:
         """Embed (B, H, W, 3) uint8 crops as (B, C, h, w) features."""
-        features: Tensor = self.backbone(crops.permute(0, 3, 1, 2).float())
-        return features
+        return embed(self.backbone, crops)
 
     def template(self, exemplars: Tensor) -> Tensor:
         """Turn uint8 exemplar crops into the kernels that slide over search embeddings."""
@@ -86,13 +76,7 @@ class SiamFC(nn.Module):
     def _check_geometry(self) -> None:
         """A wrongly declared stride would scale every label and every move, unnoticed."""
         expected = self.map_cells(self.search_size)
-        try:
-            search, exemplar = map(self.feature_cells, (self.search_size, self.exemplar_size))
-        except RuntimeError as error:
-            raise SotlabError(
-                f"The backbone cannot embed crops of network.exemplar_size={self.exemplar_size}. "
-                f"Enlarge them. ({error})"
-            ) from error
+        search, exemplar = map(self.feature_cells, (self.search_size, self.exemplar_size))
         cells = search - exemplar + 1
         require(
             cells == expected,

@@ -11,6 +11,7 @@ from sotlab.core.errors import SotlabError
 
 class Session:
     def __init__(self, graph: bytes) -> None:
+        self._graph = graph
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = torch.get_num_threads()
         options.log_severity_level = 4  # Its errors are raised as well.
@@ -34,6 +35,10 @@ class Session:
             return self(**batches)
         samples = ({name: one[at, None] for name, one in batches.items()} for at in range(count))
         return list(map(torch.cat, zip(*(self(**one) for one in samples), strict=True)))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
+        """Pickle the graph, so that a tracker can be sent to another process."""
+        return type(self), (self._graph,)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Return this object, since its runtime cannot be copied and never changes."""

@@ -16,7 +16,7 @@ def trace(
     network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str] | None = None
 ) -> onnx.ModelProto:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), torch.autocast("cpu", enabled=False):
             torch.onnx.export(
                 network.eval(),
                 tuple(inputs.values()),
