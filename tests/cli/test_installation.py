@@ -17,7 +17,7 @@ def run_without_torch(folder, *arguments):
 
 
 def test_help_starts_without_torch(tmp_path):
-    assert "cfnet_original, demo, particle_cpu" in run_without_torch(tmp_path, "--help")
+    assert "cfnet_cpu, cfnet_original, demo" in run_without_torch(tmp_path, "--help")
 
 
 def test_scoring_and_its_report_run_without_torch(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_RUN, TINY_TRAINING
+from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_DATA, TINY_RUN, TINY_TRAINING
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_a_wrong_setting_gets_one_message_and_writes_nothing(sotlab, tmp_path, m
     ],
 )
 def test_a_wrong_folder_gets_one_message_and_writes_nothing(sotlab, tmp_path, mistake, phrase):
-    benchmark = TINY_BENCHMARK if mistake.startswith("data") else []
-    sotlab(*TINY_TRAINING, *benchmark, *mistake.split()).refused(phrase)
+    others = TINY_BENCHMARK if mistake.startswith("data") else TINY_DATA
+    sotlab(*TINY_TRAINING, *others, *mistake.split()).refused(phrase)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -15,6 +15,7 @@ from tests.conftest import call_main
 from tests.support import (
     NO_WANDB,
     REPOSITORY,
+    TINY_BENCHMARK,
     TINY_DATA,
     TINY_RUN,
     TINY_VAE,
@@ -258,7 +259,10 @@ class TestASweepFile:
         monkeypatch.setattr(
             Job, "run", lambda job: jobs.append(job.sweep.values) if job.sweep else run(job)
         )
-        sotlab(f"sweep={file.stem}").succeeded()
+        # The plan times a job unless it is tiny.
+        sotlab(
+            f"sweep={file.stem}", *TINY_DATA, *TINY_BENCHMARK, "data.pairs_per_epoch=8"
+        ).succeeded()
         parameters = yaml.safe_load(file.read_text())["parameters"]
         assert set(jobs[0]) <= set(parameters)
         for key in jobs[0]:
