@@ -51,5 +51,5 @@ least_score: 0.21 # Under this score the target is absent, and the confidence is
 clear_score: 0.3 # The score that a frame needs to be learned, or to end an absence.
 back_nearby: 0.45 # The share of the filters' usual response that is needed for that too.
 back_elsewhere: 0.55 # The same, at a place that the search has found.
-doubted_below: 0.6 # Under this confidence, each frame tries one more place. 0 tries none.
-found_above: 0.95 # The confidence that such a place needs as well.
+doubted_below: 0.4 # Under this confidence, each frame tries one more place. 0 tries none.
+found_above: 0.7 # The confidence that such a place needs as well.

@@ -18,7 +18,7 @@ from sotlab.methods.ensemble.model import Match
 # The filters' peak is sought under a Gaussian of this sigma, in sides of the target.
 _NEAR = 0.4
 # The weights of 1, the quality and the familiarity come from benchmarks/calibration.py.
-_LOG_ODDS = (-4.93, 8.27, 13.73)
+_LOG_ODDS = (-3.9, 3.9, 11.55)
 
 
 class HeadSettings(BaseModel):
