@@ -31,7 +31,7 @@ def painted_out(image, box):
 def calibrate(tracks):
     """Fit held frames against lost ones, and against some with the target painted out.
 
-    Nothing depends on the confidence here, so that the fit does not depend on itself.
+    The search is off, since the confidence decides it, and the fit would depend on itself.
     """
     tracker, rows, held, absent = sotlab.load_tracker(doubted_below=0), [], [], []
 

@@ -81,6 +81,15 @@ def test_coco_keeps_polygons_that_fit_their_box_also_in_the_index(tmp_path, segm
         assert not any(outlines.values())
 
 
+def test_coco_reads_numbers_that_were_saved_as_text(tmp_path):
+    write_stills(tmp_path)
+    content = json.loads((tmp_path / "coco.json").read_text(), parse_int=str)
+    content["annotations"] = [{"iscrowd": "0"} | one for one in content["annotations"]]
+    (tmp_path / "coco.json").write_text(json.dumps(content))
+    videos = read_coco(tmp_path / "images", tmp_path / "coco.json")
+    assert boxes_by_file(videos) == [(f"{at}.jpg", BOX) for at in range(4)]
+
+
 def test_a_masks_outline_fills_to_the_mask_with_its_hole(tmp_path):
     write_stills(tmp_path, count=2)
     mask = np.zeros((48, 64), np.uint8)

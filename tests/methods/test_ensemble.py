@@ -67,7 +67,7 @@ def test_an_absent_target_is_called_absent_and_nothing_is_learned_from_the_backg
     assert memory() != before
 
 
-@pytest.mark.parametrize(("doubted_below", "is_found"), [(0.6, True), (0, False)])
+@pytest.mark.parametrize(("doubted_below", "is_found"), [(0.4, True), (0, False)])
 def test_a_target_that_returns_far_away_is_found_by_the_search(
     tracker, monkeypatch, doubted_below, is_found
 ):

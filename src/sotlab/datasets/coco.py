@@ -52,7 +52,7 @@ def _read_objects(whole: Video, findings: Findings) -> list[Sequence]:
         files = {image["id"]: image["file_name"].replace("\\", "/") for image in content["images"]}
         sizes = {files[one["id"]]: _size_of(one) for one in content["images"]}
         for one in content["annotations"]:
-            if not one.get("iscrowd") and one["bbox"]:
+            if not float(one.get("iscrowd") or 0) and one["bbox"]:
                 box = np.array(one["bbox"], np.float64).reshape(4)
                 objects[files[one["image_id"]]].append(StillObject(box, _outline(one, box)))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
