@@ -25,15 +25,14 @@ class BuiltTracker(NamedTuple):
 
 def build_network(job: Job) -> nn.Module:
     """Build the network, with the checkpoint's weights if there is one."""
-    checkpoint, backbone = job.checkpoint, None
-    graph = checkpoint and checkpoint.graph
-    if job.component("network").takes("backbone") and "backbone" not in job.config["network"]:
-        backbone = job.use(job.component("backbone")).instantiate(
-            graph=graph, restored=bool(checkpoint)
-        )
-    network: nn.Module = job.build(
-        "network", graph=graph, **{"backbone": backbone} if backbone is not None else {}
-    )
+    checkpoint = job.checkpoint
+    graph, parts = checkpoint and checkpoint.graph, {}
+    if checkpoint and checkpoint.holds_as_graph("network"):
+        parts["graph"] = graph
+    elif job.component("network").takes("backbone") and "backbone" not in job.config["network"]:
+        backbone = job.use(job.component("backbone"))
+        parts["backbone"] = backbone.instantiate(graph=graph, restored=bool(checkpoint))
+    network: nn.Module = job.build("network", **parts)
     if "method" in job.given:
         job.take("method")
     if checkpoint:
