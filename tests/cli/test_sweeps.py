@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 from filelock import FileLock
+from hydra._internal.core_plugins.basic_launcher import BasicLauncher
 
 from sotlab.config.job import Job
 from sotlab.core.digests import file_digest
@@ -255,14 +256,22 @@ class TestASweepFile:
 
     def test_its_hydra_version_launches_as_a_multirun(self, sotlab, file, monkeypatch):
         jobs = []
-        run = Job.run
+        run, launch = Job.run, BasicLauncher.launch
+
+        def launch_first(launcher, overrides, initial_job_idx):
+            """Composing each of a hundred jobs takes minutes, so the others are only read."""
+            returned = launch(launcher, overrides[:1], initial_job_idx)
+            every = [dict(word.split("=", 1) for word in words) for words in overrides[1:]]
+            jobs.extend({key: yaml.safe_load(one[key]) for key in jobs[0]} for one in every)
+            return returned
+
+        monkeypatch.setattr(BasicLauncher, "launch", launch_first)
         monkeypatch.setattr(
             Job, "run", lambda job: jobs.append(job.sweep.values) if job.sweep else run(job)
         )
         # The plan times a job unless it is tiny.
-        sotlab(
-            f"sweep={file.stem}", *TINY_DATA, *TINY_BENCHMARK, "data.pairs_per_epoch=8"
-        ).succeeded()
+        tiny = [*TINY_DATA, *TINY_BENCHMARK, "data.pairs_per_epoch=8"]
+        sotlab(f"sweep={file.stem}", *tiny).succeeded()
         parameters = yaml.safe_load(file.read_text())["parameters"]
         assert set(jobs[0]) <= set(parameters)
         for key in jobs[0]:
