@@ -81,6 +81,10 @@ wandb:
   entity: null
   group: null # In a multirun, by default its folder's name.
   name: null # By default the output folder's name.
+  tags: []
+  notes: null
+  videos: 3 # Of this many targets, with the tracked boxes.
+  artifacts: false # Also log best.ckpt, last.ckpt and the report.
 
 # Hydra would write into the output folder before sotlab has checked that it is free.
 hydra:
@@ -106,6 +110,7 @@ hydra:
         sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
         sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
         sotlab task=report runs=[DIR,DIR]
+        sotlab task=dashboard wandb.group=SWEEP
         sotlab task=paper paper=zhang2020 data=vid data.root=DIR benchmark=otb benchmark.root=DIR
         sotlab task=track video=FILE box=[x,y,w,h]
         sotlab task=export checkpoint=FILE

@@ -13,6 +13,7 @@ from hypothesis import settings
 
 from sotlab.cli import main
 from tests.support import REPOSITORY, TINY_RUN, Finished
+from tests.wandb_server import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -71,6 +72,22 @@ def sotlab(capsys, monkeypatch, tmp_path):
         return Finished(call_main(arguments), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def wandb_server(monkeypatch, tmp_path):
+    """A stand-in server, which the client takes for W&B's. The home folder is empty."""
+    import wandb
+
+    (home := tmp_path / "home").mkdir()
+    with serving() as server, monkeypatch.context() as patch:
+        wandb.teardown()  # The client reads its variables once.
+        for name in ("WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
+            patch.delenv(name)
+        for name, value in (server.environment | {"HOME": str(home)}).items():
+            patch.setenv(name, value)
+        yield server
+        wandb.teardown()
 
 
 @pytest.fixture(scope="session")

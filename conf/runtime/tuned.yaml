@@ -7,4 +7,6 @@ compile: false # torch.compile. It takes up to a minute for each new shape.
 onnx: true # On a CPU, a network with a box head tracks in ONNX Runtime, in float32.
 keep_memory: true # The process reuses up to 512 MB that it has freed.
 decode_ahead: true
-side_by_side: auto # Runs that advance in one batch: 32 on a GPU, else 1.
+# Runs that advance in one batch, which gives batch_fps in place of fps. auto is 32 on a GPU except
+# on GOT-10k, and else 1. held_out batches only the held-out videos.
+side_by_side: auto

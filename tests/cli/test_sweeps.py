@@ -26,6 +26,7 @@ from tests.support import (
     write_rows,
 )
 from tests.wandb_files import history, of_kind, summary, values
+from tests.wandb_server import keys_in, logged_keys, panels_of, sync
 
 BRIEF = [*TINY_RUN, "trainer.max_epochs=1", "report.max_targets=0"]
 SWEEP = ["-m", *BRIEF, NO_WANDB, "output_dir=sweep"]
@@ -101,6 +102,21 @@ def test_the_summary_goes_to_wandb_in_the_sweeps_group(ablation):
     assert {"answer/ope-arms", "answer/ope-effects", "pictures/ope-arms-augment-ratio"} <= set(row)
     (file,) = ablation.glob("wandb/offline-run-*/files/media/table/answer/ope-arms*.json")
     assert [row[-1] for row in read_json(file)["data"]] == ["baseline", *["cannot tell"] * 2]
+
+
+def test_an_offline_sweep_gets_its_dashboard_once_it_is_synced(
+    sotlab, ablation, wandb_server, tmp_path
+):
+    shutil.copytree(ablation, tmp_path / "copy", symlinks=True)
+    sync(tmp_path / "copy", "wandb", *map(str, tmp_path.glob("copy/*/wandb")))
+    sotlab("task=dashboard", f"wandb.group={ablation.name}").succeeded()
+    runs = [run for run in wandb_server.runs.values() if run.fields["jobType"] == "train"]
+    assert len({run.config["arm"] for run in runs}) == len(read_table(ablation, "ope-arms"))
+    assert all("val/success_auc" in run.summary and "score" in run.summary for run in runs)
+    workspace, _ = wandb_server.views.values()
+    named = set().union(*map(keys_in, panels_of(workspace)))
+    assert named <= logged_keys(wandb_server.runs.values())
+    assert {"answer/ope-arms", "pictures/ope-arms-differences", "config:vae.latent_dim"} <= named
 
 
 def test_latent_size_at_ratio_0_is_computed_once(ablation):

@@ -46,8 +46,11 @@ def _quote_value(argument: str, sweeping: bool) -> str:
         return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
     if _TARGETS_KEY.fullmatch(key):  # Hydra would read 1_1 as 11, and 007 as 7.
         argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
-    if key == "sweep.baseline":
+    if key in ("sweep.baseline", "wandb.notes", "sweep_id"):
         return f"{key}={quoted(value)}"
+    if key == "wandb.tags":  # With or without brackets, and never as a sweep.
+        tags = (unquoted(one.strip()) for one in _split_list(value.strip("[]")))
+        return f"{key}=[{','.join(map(quoted, filter(None, tags)))}]"
     if (
         sweeping
         and (choice := _CHOICE.fullmatch(value))

@@ -20,7 +20,7 @@ from sotlab.evaluation.protocols import ChosenBenchmark, Protocol
 _BOUNDS = ("starts", "max_run_frames")
 _PROTOCOL_KEYS = ("protocol", *_BOUNDS)
 # These already begin the keys that a run logs.
-_TAKEN_NAMES = ("train", "val", "best", "last", "warmup", "vae", "pictures")
+_TAKEN_NAMES = ("train", "val", "best", "last", "warmup", "vae", "pictures", "result", "answer")
 
 
 def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:

@@ -10,6 +10,7 @@ from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Seed, Settings, checked
 
 _Difference = Annotated[float, Field(gt=0, lt=1)]
+_Tag = Annotated[str, Field(min_length=1, max_length=64)] | int | float
 
 
 @checked
@@ -25,6 +26,10 @@ def _wandb(
     entity: str | None,
     group: str | None,
     name: str | None,
+    tags: list[_Tag] | _Tag,
+    notes: str | None,
+    videos: Annotated[int, Field(ge=0, le=100)],
+    artifacts: bool,
 ) -> None: ...
 
 

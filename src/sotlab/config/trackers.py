@@ -69,7 +69,7 @@ class TrackerFactory:
             run_tracker,
             built.tracker,
             seed=self.job.config["seed"],
-            side_by_side=self.runtime.side_by_side(built.device),
+            side_by_side=self.runtime.side_by_side(built.device, benchmark),
             decode_ahead=self.runtime.decode_ahead,
             title=f"Tracking {benchmark.label}",
         )

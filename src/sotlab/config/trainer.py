@@ -11,6 +11,7 @@ from sotlab.config.component import Component
 from sotlab.config.job import Job
 from sotlab.core.errors import require, suggest
 from sotlab.core.run_files import LOGS, ResultFile
+from sotlab.evaluation.results import SPEEDS
 from sotlab.launch.hardware import Hardware
 from sotlab.report.vocabulary import SCORES
 from sotlab.runs.checkpoints import checkpoint_entries
@@ -63,7 +64,7 @@ class TrainerFactory:
     def check_monitors(self, scorers: Scorers) -> None:
         """Refuse a score that not every epoch has. Lightning would only warn, or fail later."""
         names = {scorer.name: scorer.every_n_epochs == 1 for scorer in scorers}
-        keys = (*SCORES, "fps")
+        keys = (*SCORES, *SPEEDS)
         known = [f"{name}/{key}" for name, always in names.items() if always for key in keys]
         for key in (getattr(one, "monitor", None) for one in self.callbacks):
             require(

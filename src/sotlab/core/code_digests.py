@@ -20,7 +20,7 @@ from sotlab.core.digests import file_digest, text_digest
 # Beside Python's own, these only configure, check, lock, download, draw or log.
 _IDLE_LIBRARIES = sys.stdlib_module_names | {
     *("filelock", "huggingface_hub", "hydra", "jinja2", "matplotlib", "omegaconf", "pydantic"),
-    *("rich", "tqdm", "wandb", "yaml"),
+    *("rich", "tqdm", "wandb", "wandb_workspaces", "yaml"),
 }
 _IDLE_CODE = "sotlab.report"
 _LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")

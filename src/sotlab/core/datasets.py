@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from sotlab.core.sequence import Sequence
 
+HELD_OUT = "val"
+"""The name of the benchmark that is made of held-out training videos."""
+
 
 @dataclass(frozen=True)
 class TrainingVideos:

@@ -56,6 +56,7 @@ FIGURES = f"{ResultFile.REPORT}/figures"
 TABLES = f"{ResultFile.REPORT}/tables"
 GENERATED_SAMPLES = f"{WorkFile.PICTURES}/vae-samples.png"
 LOGS, WANDB, PAPER_RUNS = "logs", "wandb", "runs"
+DASHBOARD_LINKS, WANDB_SUMMARY = f"{WANDB}/dashboard.txt", f"{WANDB}/summary.json"
 LOCK, SWEEP_LOCKS = ".lock", ".locks"
 
 OUTPUT_MARKS = (*RecordFile, ResultFile.FINDINGS, ResultFile.PAGE)

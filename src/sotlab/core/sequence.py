@@ -46,7 +46,7 @@ class Sequence:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, frames: slice | NDArray[np.bool_]) -> Self:
+    def __getitem__(self, frames: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         return replace(
             self,
             files=self.files[frames] if self.has_frames else self.files,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import InstanceOf, PositiveInt
 
-from sotlab.core.datasets import Benchmark, Rules, TrainingVideos
+from sotlab.core.datasets import HELD_OUT, Benchmark, Rules, TrainingVideos
 from sotlab.core.errors import require
 from sotlab.core.findings import STRICT
 from sotlab.core.sequence import Sequence
@@ -50,7 +50,7 @@ def held_out_benchmark(tracks: list[Sequence], max_frames: int | None, starts: i
     for clip in clips:
         require_later_box(clip, STRICT)
     return with_anchors(
-        Benchmark("val", "held-out training videos", clips, Rules.PLAIN), 2 * starts
+        Benchmark(HELD_OUT, "held-out training videos", clips, Rules.PLAIN), 2 * starts
     )
 
 
@@ -70,4 +70,4 @@ def tuning_benchmark(
     }
     names = select_targets(targets, list(clips), "benchmark=held_out")
     sequences = [replace(clips[name], name=name) for name in names]
-    return Benchmark("val", f"held-out training videos ({len(names)})", sequences, Rules.PLAIN)
+    return Benchmark(HELD_OUT, f"held-out training videos ({len(names)})", sequences, Rules.PLAIN)

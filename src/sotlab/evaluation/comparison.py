@@ -48,6 +48,7 @@ class Entry:
     training: TrainingLog | None = None
     arm: Arm | None = None
     """The arm, for sotlab's own runs. The evaluation then pools the arm's seeds."""
+    batch_fps: float | None = None
 
     def on(self, benchmark: Benchmark) -> Self:
         """Restrict the entry to the targets of `benchmark`, all of which it must have."""
@@ -70,8 +71,7 @@ class Comparison:
 
     @property
     def headline(self) -> str:
-        """The score that ranks trackers: the benchmark's first."""
-        return next(iter(self.entries[0].evaluation.scores()))
+        return self.entries[0].evaluation.headline
 
     def ranked(self) -> list[Entry]:
         key = self.headline

@@ -28,6 +28,7 @@ def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, obje
         "protocol": evaluation.protocol,
         **evaluation.scores(),
         "fps": evaluation.fps,
+        "batch_fps": evaluation.batch_fps,
         "confidence": (found := foresight(evaluation)) and found._asdict(),
         "intervals": {key: one.interval() for key, one in evaluation.per_target().items()},
         **notes,

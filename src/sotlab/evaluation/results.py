@@ -26,6 +26,8 @@ from sotlab.evaluation.statistics import PerTarget
 Weighted = dict[str, tuple[float | Floats, float | Floats]]
 """A target's scores, each with its weight."""
 
+SPEEDS = ("fps", "batch_fps")
+
 _KEY_FRAMES = 6
 
 
@@ -49,6 +51,8 @@ class Trajectory:
     """The stage that decided each frame, or "" where the tracker does not say."""
     searches: Mapping[int, Search] = field(default_factory=dict)
     """The candidates at the key frames, if the tracker offers them."""
+    batch_sizes: Floats | None = None
+    """The (frames,) numbers of runs that shared each of `seconds`. None if it ran alone."""
 
     def measures(self, rules: Rules) -> FrameMeasures:
         return frame_measures(self.boxes, self.run.sequence.boxes, rules)
@@ -101,12 +105,35 @@ class Evaluation:
         return {tag: [one.name for one in targets if tag in one.attributes] for tag in tags}
 
     @property
+    def headline(self) -> str:
+        """The score that ranks trackers: the benchmark's first."""
+        return next(iter(self.scores()))
+
+    @property
     def fps(self) -> float | None:
+        """The speed on one video at a time, as papers give it. None if runs were batched."""
+        return None if self._is_batched else self._frames_a_second
+
+    @property
+    def batch_fps(self) -> float | None:
+        """The throughput of runs that advanced side by side. None if none did."""
+        return self._frames_a_second if self._is_batched else None
+
+    @property
+    def _is_batched(self) -> bool:
+        return any(one.batch_sizes is not None for one in self.trajectories)
+
+    @property
+    def _frames_a_second(self) -> float | None:
         """The total number of frames over the total time, and not a mean of rates."""
-        seconds = [one.seconds for one in self.trajectories if one.seconds is not None]
-        if len(seconds) < len(self.trajectories):
+        shares = [
+            one.seconds / (1 if one.batch_sizes is None else one.batch_sizes)
+            for one in self.trajectories
+            if one.seconds is not None
+        ]
+        if len(shares) < len(self.trajectories):
             return None
-        return float(1 / np.concatenate(seconds).mean())
+        return float(1 / np.concatenate(shares).mean())
 
     def curves(self, targets: Iterable[str] | None = None) -> Curves:
         return Curves.mean(self.by_target[name] for name in targets or self.by_target)
@@ -115,7 +142,7 @@ class Evaluation:
         return {key: one.mean() for key, one in self.per_target(targets).items()}
 
     def scores_and_speed(self) -> dict[str, float]:
-        return self.scores() | ({"fps": fps} if (fps := self.fps) else {})
+        return self.scores() | {key: speed for key in SPEEDS if (speed := getattr(self, key))}
 
     def per_target(self, targets: list[str] | None = None) -> dict[str, PerTarget]:
         """Return each score by target, for these targets or for all."""

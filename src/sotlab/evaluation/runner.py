@@ -69,6 +69,7 @@ class _ActiveRun:
     confidences: list[float] = field(default_factory=lambda: [1.0])
     stages: list[str] = field(default_factory=lambda: [""])
     searches: dict[int, Search] = field(default_factory=dict)
+    batch_sizes: list[int] = field(default_factory=lambda: [1])
 
     @property
     def finished(self) -> bool:
@@ -77,9 +78,9 @@ class _ActiveRun:
     def trajectory(self) -> Trajectory:
         boxes, seconds = np.array(self.boxes), np.array(self.seconds)
         confidences = np.array(self.confidences, np.float64)
-        return Trajectory(
-            self.run, boxes, seconds, self.responses, confidences, self.stages, self.searches
-        )
+        sizes = np.array(self.batch_sizes, np.float64) if max(self.batch_sizes) > 1 else None
+        decisions = confidences, self.stages, self.searches
+        return Trajectory(self.run, boxes, seconds, self.responses, *decisions, sizes)
 
     def add(self, estimate: Estimate, seconds: float, tracker: BatchTracker[Any]) -> None:
         position, (box, confidence) = len(self.boxes), estimate
@@ -132,6 +133,7 @@ def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:
     images = [next(active.frames) for active in runs]
     began = time.perf_counter()
     estimates = tracker.advance([active.state for active in runs], images)
-    share = (time.perf_counter() - began) / len(runs)
+    seconds = time.perf_counter() - began
     for active, estimate in zip(runs, estimates, strict=True):
-        active.add(estimate, share, tracker)
+        active.add(estimate, seconds, tracker)
+        active.batch_sizes.append(len(runs))

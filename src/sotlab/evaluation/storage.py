@@ -39,6 +39,7 @@ def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None
             regions=np.array([one.region for one in responses.values()]),
             **{f"map{at}": np.asarray(one.scores, np.float32) for at, one in responses.items()},
             **_decisions(trajectory),
+            **{} if trajectory.batch_sizes is None else {"batch_sizes": trajectory.batch_sizes},
         )
     write_text(boxes_path(folder, trajectory.run), format_boxes(trajectory.boxes, rules.origin))
 
@@ -56,7 +57,8 @@ def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     seconds, positions, regions = read_arrays(details, "seconds", "positions", "regions").values()
     maps = read_arrays(details, *(f"map{at}" for at in positions)).values()
     responses = dict(zip(positions.tolist(), map(Response, maps, regions), strict=True))
-    trajectory = Trajectory(run, boxes, seconds, responses)
+    sizes = read_arrays(details, "batch_sizes", optional=True).get("batch_sizes")
+    trajectory = Trajectory(run, boxes, seconds, responses, batch_sizes=sizes)
     if not (stored := read_arrays(details, "confidences", "stages", "searched", optional=True)):
         return trajectory  # The file is from 0.2, or from another toolkit.
     stages, searches = stored["stages"].tolist(), {}

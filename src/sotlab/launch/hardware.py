@@ -41,8 +41,13 @@ class Hardware:
 
     def facts(self, used: torch.device | None = None) -> dict[str, object]:
         """Describe the hardware. `used` is the device that did the work, if not this rank's."""
-        name = device_name(used or self.device)
-        return {"device": name, "ranks": self.ranks.count, "threads": torch.get_num_threads()}
+        device = used or self.device
+        return {
+            "device": device_name(device),
+            "accelerator": device.type,
+            "ranks": self.ranks.count,
+            "threads": torch.get_num_threads(),
+        }
 
 
 def find_hardware(placement: Settings) -> Hardware:

@@ -1,9 +1,11 @@
 """A tracker's estimate, drawn on its frame."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from sotlab.core.boxes import touches_frame
+from sotlab.core.boxes import Floats, touches_frame
 from sotlab.core.frames import Image
 from sotlab.core.tracker import Estimate
 
@@ -22,14 +24,21 @@ def annotated(image: Image, estimate: Estimate) -> Image:
     level = np.nan_to_num(confidence, nan=1)
     colour = [float(np.interp(level, _CONFIDENCES, channel)) for channel in _COLOURS.T]
     stroke = max(round(frame.min() / _PIXELS_FOR_A_STROKE), 1)
-    corners = np.clip([box[:2], box[:2] + box[2:]], -frame, 2 * frame).round().astype(int)
-    cv2.rectangle(canvas, corners[0].tolist(), corners[1].tolist(), colour, stroke + 1)
+    draw_box(canvas, box, colour, stroke + 1)
 
     text, size = "absent" if estimate.absent else f"{confidence:.2f}", 0.4 * stroke
     (width, height), _ = cv2.getTextSize(text, _FONT, size, stroke)
     label = np.array([width, height]) + 4 * stroke
-    left, top = np.clip(corners[0] - (0, label[1]), 0, np.maximum(frame - label, 0)).tolist()
+    room = np.maximum(frame - label, 0)
+    left, top = np.clip(box[:2].round() - (0, label[1]), 0, room).astype(int).tolist()
     canvas[top : top + label[1], left : left + label[0]] = colour
     start = (left + 2 * stroke, top + 2 * stroke + height)
     cv2.putText(canvas, text, start, _FONT, size, (0, 0, 0), stroke, cv2.LINE_AA)
     return canvas
+
+
+def draw_box(canvas: Image, box: Floats, colour: Sequence[float], stroke: int) -> None:
+    frame = np.array(canvas.shape[1::-1])
+    if touches_frame(box, frame):
+        corners = np.clip([box[:2], box[:2] + box[2:]], -frame, 2 * frame).round().astype(int)
+        cv2.rectangle(canvas, corners[0].tolist(), corners[1].tolist(), colour, stroke)

@@ -124,8 +124,11 @@ class Planner:
         return self._job(key, protocol, ["task=evaluate", *settings, *asked, *more])
 
     def _job(self, key: str, protocol: str, overrides: list[str]) -> Job:
+        # The papers' tables give the speed on one video at a time.
+        is_timed = protocol == "ope" and not self.job.given & {"runtime", "runtime.side_by_side"}
         return self.job.step(
             [
+                *["runtime.side_by_side=held_out"] * is_timed,
                 f"wandb.group={quoted(self.job.folder.name)}",
                 f"wandb.name={quoted(f'{key}/{protocol}')}",
                 *overrides,

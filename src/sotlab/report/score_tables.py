@@ -6,6 +6,7 @@ from itertools import chain
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.failures import LOST_OVERLAP
+from sotlab.evaluation.results import SPEEDS
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.captions import coverage, has_seeds, interval_note
@@ -31,8 +32,9 @@ def overall_table(comparison: Comparison, prefix: str, with_gaps: bool) -> Table
         columns[SCORES[key].title] = [*numbers]
         if key == comparison.headline and with_gaps and len(entries) > 1:
             columns["Behind the first"] = ["", *(behind_leader(e, comparison) for e in entries[1:])]
-    if any(entry.fps for entry in entries):
-        columns["fps"] = [Number(entry.fps, digits=1) for entry in entries]
+    for key, title in zip(SPEEDS, ("fps", "fps side by side"), strict=True):
+        if any(getattr(entry, key) for entry in entries):
+            columns[title] = [Number(getattr(entry, key), digits=1) for entry in entries]
     caption = f"{coverage(comparison)} {interval_note(chain(*scores.values()))}"
     return Table.of_columns(f"{prefix}-scores", caption, columns)
 

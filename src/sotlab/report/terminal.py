@@ -135,6 +135,7 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
         f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
         f"precision {scores['precision_20px']:.3f}",
         *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
+        *([f"{fps:,.0f} fps side by side"] if (fps := evaluation.batch_fps) else []),
     ]
     title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
     console.print(f"{title}: {', '.join(parts)}", style="bold")

@@ -6,6 +6,7 @@ from sotlab.evaluation.sharing import Track
 from sotlab.report.terminal import print_evaluation
 from sotlab.runs.boxes import BoxFolder
 from sotlab.runs.log import RunLog
+from sotlab.runs.result_log import log_result
 from sotlab.runs.results import store_scores
 from sotlab.runs.resume import claim_folder
 
@@ -25,7 +26,7 @@ def evaluate_in_folder(log: RunLog, chosen: ChosenBenchmark, track: Track) -> No
     if is_due:
         if not benchmark.withheld:
             log.logger.curves(benchmark.name, evaluation.curves())
-            log.logger.summarise(benchmark.name, evaluation.scores_and_speed())
+        log_result(run, log.logger, evaluation)
         store_scores(run, evaluation, run.choices["tracker"])
     print_evaluation(evaluation, run.folder)
 

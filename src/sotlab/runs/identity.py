@@ -15,6 +15,8 @@ from sotlab.core.settings import Settings, flatten
 PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
 """These trainer settings say where the work is done. Batches and steps are the same anywhere."""
 
+PRECISION_SETTINGS = {"training": "trainer.precision", "tracking": "runtime.precision"}
+
 # These say where things are, who hears of them, and how fast they go. Data and weights count by
 # their fingerprints, and an experiment or a method by the settings that it makes.
 _INCIDENTAL = re.compile(

@@ -109,6 +109,8 @@ def open_run(folder: Path, cache_dir: str, named: Benchmark | None = None) -> St
         facts = _facts(folder, record, own.settings)
         entry = _entry(folder, metrics, benchmark, facts)
         entry = replace(entry, training=_training_log(folder, metrics, benchmark))
+        if "batch_fps" not in metrics and _ran_side_by_side(record, own.settings):
+            entry = replace(entry, fps=None, batch_fps=entry.fps)  # 0.4 had one key for both.
         others = sorted(folder.glob(f"{ResultFile.EVALUATIONS}/*/{ResultFile.METRICS}"))
         others.sort(key=lambda file: file.parent.name.partition("-")[0] != benchmark.name)
         further = tuple(_further_entry(file.parent, facts) for file in others)
@@ -157,7 +159,14 @@ def _entry(folder: Path, metrics: Settings, benchmark: Benchmark, facts: dict[st
     runs = _runs_in(folder, benchmark, metrics["protocol"])
     trajectories = [read_trajectory(folder, run, benchmark.rules) for run in runs]
     evaluation = Evaluation(benchmark, trajectories, metrics["protocol"])
-    return Entry(name_in(metrics), evaluation, metrics["fps"], facts)
+    speed = metrics.get("batch_fps")
+    return Entry(name_in(metrics), evaluation, metrics["fps"], facts, batch_fps=speed)
+
+
+def _ran_side_by_side(record: dict[str, Any], settings: Settings) -> bool:
+    count = settings.get("runtime.side_by_side", 1)
+    # Only a CPU's name ends with its instruction set in brackets.
+    return not record.get("device", ")").endswith(")") if count == "auto" else count != 1
 
 
 def _further_entry(folder: Path, facts: dict[str, str]) -> Entry:

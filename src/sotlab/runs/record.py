@@ -27,8 +27,8 @@ def write_record(run: RunSpec) -> None:
         record_start(run)
 
 
-def record_start(run: RunSpec, **more: object) -> str:
-    """Record a new run or a resumption, as the folder's sole writer. Return the W&B run's id."""
+def record_start(run: RunSpec, **more: object) -> None:
+    """Record a new run or a resumption, as the folder's sole writer."""
     path = run.folder / RecordFile.RUN
     if path.exists():
         record = read_record(run.folder)
@@ -48,22 +48,21 @@ def record_start(run: RunSpec, **more: object) -> str:
             **software(),
         }
     # A W&B agent has chosen the id already.
-    run_id = record.setdefault("wandb_id", os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6))
+    record.setdefault("wandb_id", os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6))
     write_json(path, record)
     if not (run.folder / WorkFile.CONFIG).exists():
         write_text(
             run.folder / WorkFile.CONFIG,
             yaml.safe_dump(run.config, sort_keys=False, allow_unicode=True),
         )
-    return str(run_id)
 
 
 @contextmanager
-def recording(run: RunSpec) -> Iterator[str]:
+def recording(run: RunSpec) -> Iterator[None]:
     """Record a run that can resume, and at its end the user's modules that it came to import."""
-    run_id = record_start(run, identity=run.identity, modules=loaded_files())
+    record_start(run, identity=run.identity, modules=loaded_files())
     try:
-        yield run_id
+        yield
     finally:
         with suppress(OSError):  # A full disk may be what ended the run.
             record = read_record(run.folder)

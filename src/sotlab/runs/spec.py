@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sotlab.core.settings import Settings
-from sotlab.runs.identity import identity_of
+from sotlab.runs.identity import PRECISION_SETTINGS, identity_of
 
 if TYPE_CHECKING:
     from sotlab.training.run_logger import RunLogger
@@ -39,19 +39,21 @@ class RunSpec:
 
     @cached_property
     def identity(self) -> Settings:
-        return identity_of(self.config, self.choices, self.facts["fingerprints"])
+        identity = identity_of(self.config, self.choices, self.facts["fingerprints"])
+        # `auto` stands for another precision on other hardware.
+        used = self.facts.get("precision", {})
+        return identity | {PRECISION_SETTINGS[work]: name for work, name in used.items()}
 
     @property
-    def logged_config(self) -> Settings:
-        swept = {"swept": self.sweep.values} if self.sweep else {}
-        return {**self.config, "choices": self.choices, **swept}
+    def wandb_group(self) -> str | None:
+        return self.config["wandb"]["group"] or (self.sweep and self.sweep.folder.name)
 
-    def make_logger(self) -> "RunLogger":
+    def make_logger(self, **names: str) -> "RunLogger":
         from sotlab.training.run_logger import RunLogger  # It brings PyTorch along.
 
-        settings = dict(self.config["wandb"])
-        settings["group"] = settings["group"] or (self.sweep and self.sweep.folder.name)
-        settings["name"] = settings["name"] or "/".join(
-            self.folder.parts[-2 if self.sweep else -1 :]
-        )
-        return RunLogger(self.folder, **settings)
+        settings = self.config["wandb"]
+        options = {key: settings[key] for key in ("mode", "project", "entity", "notes")}
+        name = settings["name"] or "/".join(self.folder.parts[-2 if self.sweep else -1 :])
+        tags = settings["tags"] if isinstance(settings["tags"], list) else [settings["tags"]]
+        own = {"group": self.wandb_group, "name": name, "tags": list(map(str, tags)) or None}
+        return RunLogger(self.folder, **options | own | names)

@@ -12,11 +12,12 @@ from sotlab.core.progress import console
 from sotlab.core.ranks import Ranks
 from sotlab.core.run_files import BEST, LAST
 from sotlab.data.video_data import VideoDataModule
-from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.results import SPEEDS, Evaluation
 from sotlab.evaluation.storage import write_trajectory
 from sotlab.report.terminal import print_epochs, print_result
 from sotlab.runs.checkpoints import Checkpoint
 from sotlab.runs.log import RunLog
+from sotlab.runs.result_log import log_result
 from sotlab.runs.results import store_scores
 from sotlab.training.callbacks.batches import CountSamples, DrawBatch
 from sotlab.training.callbacks.progress_bar import ProgressBar
@@ -122,9 +123,10 @@ class TrainingRun:
             epochs[role] = {
                 "epoch": epoch,
                 "val_success_auc": scores["val"]["success_auc"],
-                **{key: value for key, value in scores["benchmark"].items() if key != "fps"},
+                **{key: value for key, value in scores["benchmark"].items() if key not in SPEEDS},
             }
             self.logger.summarise(role, epochs[role])
+        log_result(self.run, self.logger, best)
         for trajectory in best.trajectories:
             write_trajectory(self.run.folder, trajectory, best.benchmark.rules)
         store_scores(self.run, best, self.run.choices["tracker"], epochs=epochs)

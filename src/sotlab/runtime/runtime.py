@@ -7,6 +7,7 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
+from sotlab.core.datasets import HELD_OUT, Benchmark, Rules
 from sotlab.core.settings import configured
 from sotlab.runtime import layers
 from sotlab.runtime.box_network import BoxNetwork
@@ -35,7 +36,7 @@ class Runtime:
         onnx: bool,
         keep_memory: bool,
         decode_ahead: bool,
-        side_by_side: PositiveInt | Literal["auto"],
+        side_by_side: PositiveInt | Literal["auto", "held_out"],
     ) -> None:
         self.fold_batch_norm, self.channels_last = fold_batch_norm, channels_last
         self.winograd, self.compile = winograd, compile
@@ -58,10 +59,15 @@ class Runtime:
             unused.add("onnx")
         return sorted(unused)
 
-    def side_by_side(self, device: torch.device) -> int:
-        if self._side_by_side == "auto":
-            return _RUNS_ON_A_GPU if device.type == "cuda" else 1
-        return self._side_by_side
+    def side_by_side(self, device: torch.device, benchmark: Benchmark | None = None) -> int:
+        if isinstance(self._side_by_side, int):
+            return self._side_by_side
+        # GOT-10k's server publishes the speed in a submission's files.
+        is_timed = benchmark and (
+            benchmark.rules is Rules.GOT10K
+            or (self._side_by_side == "held_out" and benchmark.name != HELD_OUT)
+        )
+        return _RUNS_ON_A_GPU if device.type == "cuda" and not is_timed else 1
 
     def precision(self, network: nn.Module | None, device: torch.device) -> str:
         """Return Lightning's name for the precision in which the network tracks."""

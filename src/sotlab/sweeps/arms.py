@@ -1,10 +1,11 @@
 """Gathers runs that differ only in their seed into arms."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from statistics import harmonic_mean
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _VIDEOS = (
 _FOLLOW = {
     "backbone": ("network",),
     "checkpoint": ("the checkpoint",),
+    "runtime": ("trainer.precision",),
+    "runtime.precision": ("trainer.precision",),
     "trainer.max_epochs": ("schedule.cycles",),
 }
 
@@ -128,14 +131,19 @@ def _over_seeds(entries: dict[int, Entry], arm: Arm, sweep: str) -> Entry:
         )
         for key in first.facts
     }
-    speeds = [one.fps for one in entries.values() if one.fps]
     return replace(
         first,
         evaluation=replace(first.evaluation, trajectories=trajectories),
-        fps=float(1 / np.mean(np.reciprocal(speeds))) if speeds else None,
+        fps=_mean_speed(one.fps for one in entries.values()),
+        batch_fps=_mean_speed(one.batch_fps for one in entries.values()),
         facts=facts | ({"Folder": sweep} if len(entries) > 1 else {}),
         arm=replace(arm, seeds=seeds),
     )
+
+
+def _mean_speed(speeds: Iterable[float | None]) -> float | None:
+    known = list(filter(None, speeds))
+    return harmonic_mean(known) if known else None
 
 
 def _baseline_first(entries: list[Entry], baseline: str) -> list[Entry]:

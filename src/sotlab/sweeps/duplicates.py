@@ -9,14 +9,17 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from sotlab.core.datasets import HELD_OUT
 from sotlab.core.digests import text_digest
 from sotlab.core.errors import SotlabError
 from sotlab.core.files import copy_file, write_json
 from sotlab.core.progress import console
 from sotlab.core.run_files import SWEEP_LOCKS, WANDB, RecordFile, ResultFile, WorkFile
 from sotlab.evaluation.metrics_file import read_metrics
-from sotlab.runs.reading import find_runs, is_finished
+from sotlab.runs.log import opened
+from sotlab.runs.reading import find_runs, is_finished, open_run
 from sotlab.runs.record import read_record, record_start
+from sotlab.runs.result_log import log_result
 from sotlab.runs.resume import changes_since, claim_folder
 from sotlab.runs.spec import PlaceInSweep, RunSpec
 
@@ -49,7 +52,10 @@ def _find_original(run: RunSpec, sweep: PlaceInSweep) -> Path | None:
     for place in (sweep.folder, *sweep.reuse):
         for folder in filter(is_finished, find_runs(place)):
             with suppress(SotlabError):  # A damaged run is passed over.
-                if not changes_since(read_record(folder), run, sweep.values):
+                record = read_record(folder)
+                # In float32 too, a GPU rounds its convolutions far more than a CPU.
+                is_alike = record.get("accelerator") == run.hardware["accelerator"]
+                if is_alike and not changes_since(record, run, sweep.values):
                     return folder
     return None
 
@@ -57,12 +63,16 @@ def _find_original(run: RunSpec, sweep: PlaceInSweep) -> Path | None:
 def _copy_results(original: Path, run: RunSpec) -> None:
     record, metrics, logger = read_record(original), read_metrics(original), run.make_logger()
     facts = {key: record[key] for key in (*run.hardware, *run.facts, "identity", "modules")}
-    run_id = record_start(replace(run, hardware={}, facts=facts), same_as=str(original))
+    record_start(replace(run, hardware={}, facts=facts), same_as=str(original))
     ignore = shutil.ignore_patterns(*_NOT_COPIED)
     shutil.copytree(
         original, run.folder, ignore=ignore, copy_function=copy_file, dirs_exist_ok=True
     )
-    with logger.open({**run.logged_config, "same_as": original.name}, run_id=run_id):
+    with opened(logger, run, same_as=original.name):
+        evaluation = open_run(original, run.config["cache_dir"]).entry.evaluation
+        logger.by_epoch |= {HELD_OUT, evaluation.benchmark.name}
+        logger.replay()
         for role, scores in metrics["epochs"].items():
             logger.summarise(role, scores)
+        log_result(run, logger, evaluation)
     write_json(run.folder / ResultFile.METRICS, metrics)

@@ -1,18 +1,24 @@
 """What a sweep leaves in its own folder when it ends, and logs as one more run in its W&B group."""
 
 import csv
+import shlex
 import shutil
-from dataclasses import replace
+from collections.abc import Collection
 from pathlib import Path
 
 from filelock import FileLock
 
+from sotlab.core.errors import SotlabError
+from sotlab.core.files import write_text
 from sotlab.core.frames import read_frame
-from sotlab.core.run_files import FIGURES, SWEEP_LOCKS, TABLES, ResultFile
+from sotlab.core.progress import console
+from sotlab.core.run_files import DASHBOARD_LINKS, FIGURES, SWEEP_LOCKS, TABLES, ResultFile
 from sotlab.report.contents import Contents
 from sotlab.runs.reading import find_runs, is_finished
+from sotlab.runs.result_log import log_artifacts
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.comparison import compare_runs, present
+from sotlab.training.wandb_run import import_wandb, mode_of
 
 _TABLE_KINDS = ("arms", "effects", "interactions", "causes")
 
@@ -27,18 +33,19 @@ def write_summary(sweep: RunSpec) -> None:
         earlier = _tables(sweep)
         shutil.rmtree(folder / ResultFile.REPORT, ignore_errors=True)
         present(sweep, contents)
-        if _tables(sweep) != earlier:
-            log_summary(sweep, contents)
+        is_changed = _tables(sweep) != earlier
+        keys = log_summary(sweep, contents) if is_changed else ()
+        if mode_of(sweep.config["wandb"]["mode"]) == "online":
+            _show_dashboard(sweep, keys, is_changed)
 
 
-def log_summary(sweep: RunSpec, contents: Contents) -> None:
-    """Log the verdicts. Without any, the table would only repeat W&B's own table of runs."""
+def log_summary(sweep: RunSpec, contents: Contents) -> Collection[str]:
+    """Log the verdicts, and return the keys. A table without any would repeat W&B's own."""
     if not any(one.summary.is_tested for one in contents.effects):
-        return
-    wandb, name = sweep.config["wandb"], sweep.folder.name
-    names = {"group": wandb["group"] or name, "name": f"{wandb['name'] or name}/answer"}
-    logger = replace(sweep, config={"wandb": wandb | names}).make_logger()
-    with logger.open({"overrides": sweep.overrides}, job_type="answer"):
+        return ()
+    name = sweep.config["wandb"]["name"] or sweep.folder.name
+    logger = sweep.make_logger(group=_group(sweep), name=f"{name}/answer")
+    with logger.open({"overrides": sweep.overrides, "wandb": sweep.config["wandb"]}, "answer"):
         for path in _table_files(sweep):
             with path.open(newline="", encoding="utf-8") as file:
                 header, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
@@ -46,6 +53,28 @@ def log_summary(sweep: RunSpec, contents: Contents) -> None:
             logger.table(f"answer/{path.stem}", header, cells)
         for path in sorted(sweep.folder.glob(f"{FIGURES}/*-arms-*.png")):
             logger.picture(path.stem, read_frame(path))
+        log_artifacts(sweep, logger)
+    return logger.keys
+
+
+def _show_dashboard(sweep: RunSpec, keys: Collection[str], is_changed: bool) -> None:
+    """Print the links. The views are saved anew only if the results have changed."""
+    import_wandb()
+    from sotlab.sweeps.dashboard import save_dashboard  # An offline sweep does not wait for it.
+
+    path, group = sweep.folder / DASHBOARD_LINKS, _group(sweep)
+    try:
+        if is_changed or not path.exists():
+            links = save_dashboard(sweep.config["wandb"], group, keys=keys)
+            write_text(path, "".join(f"{link}\n" for link in links))
+        console.print(path.read_text(encoding="utf-8"), end="")
+    except SotlabError as error:
+        command = shlex.quote(f"wandb.group={group}")
+        console.print(f"{error} The results are whole. To save it: sotlab task=dashboard {command}")
+
+
+def _group(sweep: RunSpec) -> str:
+    return sweep.wandb_group or sweep.folder.name
 
 
 def _tables(sweep: RunSpec) -> list[bytes]:

@@ -6,6 +6,7 @@ from sotlab.config.benchmarks import further_evaluations, open_benchmark
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import launch
+from sotlab.config.resuming import with_recorded_precision
 from sotlab.config.stored_runs import with_stored_run
 from sotlab.config.trackers import TrackerFactory
 from sotlab.core.errors import if_stopped
@@ -14,7 +15,7 @@ from sotlab.launch.hardware import Hardware
 from sotlab.runs.evaluation import evaluate_in_folder
 from sotlab.runs.further import FurtherEvaluations
 from sotlab.runs.log import RunLog
-from sotlab.runs.results import RESULT_SETTINGS, report_run
+from sotlab.runs.results import RESULT_SETTINGS
 from sotlab.runs.resume import check_folder, earlier_record, require_alike
 
 
@@ -26,7 +27,7 @@ def evaluate(job: Job, trained: object, weights: object) -> None:
 
 
 def _evaluate(job: Job, hardware: Hardware) -> None:
-    job, ranks = with_checkpoint(with_stored_run(job)), hardware.ranks
+    job, ranks = with_checkpoint(with_stored_run(with_recorded_precision(job))), hardware.ranks
     trackers = TrackerFactory(job, hardware.device)
     built, chosen = trackers.load(), open_benchmark(job)
     others = further_evaluations(job, chosen)
@@ -48,5 +49,4 @@ def _evaluate(job: Job, hardware: Hardware) -> None:
     with log:
         evaluate_in_folder(log, chosen, track_for(chosen.benchmark))
         added = further.complete(track_for)
-        if ranks.is_first:
-            report_run(run, anew=added)
+        log.conclude(is_changed=added)

@@ -26,6 +26,7 @@ def score(job: Job, results: str | int) -> None:
     refuse_used_folder(job.folder)
     benchmark, protocol = open_benchmark(job)
     job.take(*RESULT_SETTINGS)
+    is_logged = job.config["wandb"]["mode"] and job.take("wandb")
     job.refuse_unread()
 
     if folder.name == ResultFile.BOXES and is_run(folder.parent):
@@ -44,3 +45,7 @@ def score(job: Job, results: str | int) -> None:
     store_scores(run, evaluation, tracker=given or name)
     print_evaluation(evaluation, job.folder)
     report_run(run)
+    if is_logged:
+        from sotlab.runs.log import log_scored_results  # It brings PyTorch along.
+
+        log_scored_results(run, evaluation, given or name)

@@ -8,6 +8,7 @@ from sotlab.config.benchmarks import further_evaluations
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import launch
+from sotlab.config.resuming import with_recorded_precision
 from sotlab.config.trackers import TrackerFactory
 from sotlab.config.trainer import TrainerFactory
 from sotlab.config.training import build_data, build_module, build_scorers
@@ -15,7 +16,7 @@ from sotlab.core.errors import if_stopped
 from sotlab.launch.hardware import Hardware
 from sotlab.runs.further import FurtherEvaluations
 from sotlab.runs.log import RunLog
-from sotlab.runs.results import RESULT_SETTINGS, report_run
+from sotlab.runs.results import RESULT_SETTINGS
 from sotlab.runs.resume import check_folder, earlier_record, require_alike
 from sotlab.runs.training import TrainingRun, with_best_weights
 from sotlab.sweeps.duplicates import unless_done
@@ -31,7 +32,7 @@ def train(job: Job) -> None:
 
 def _train(job: Job, hardware: Hardware) -> None:
     seed_everything(job.config["seed"], verbose=False)
-    job, ranks = with_checkpoint(job), hardware.ranks
+    job, ranks = with_checkpoint(with_recorded_precision(job)), hardware.ranks
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
     runtime, subject = trackers.runtime, (module.network, hardware.device)
@@ -64,5 +65,4 @@ def _train(job: Job, hardware: Hardware) -> None:
             training.finish()
         best = cache(lambda: trackers(with_best_weights(module, run.folder, ranks)))
         added = further.complete(lambda benchmark: trackers.track_function(best(), benchmark))
-        if ranks.is_first:
-            report_run(run, anew=added)
+        log.conclude(is_changed=added)

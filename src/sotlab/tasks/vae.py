@@ -14,6 +14,7 @@ from sotlab.methods.hard_positives.standalone import validate, write_vaes
 from sotlab.methods.hard_positives.vae_log import log_vaes
 from sotlab.methods.hard_positives.vaes import prepare_vaes
 from sotlab.runs.folder import refuse_used_folder
+from sotlab.runs.log import opened
 from sotlab.runs.record import write_record
 
 
@@ -39,7 +40,7 @@ def _train_vaes(job: Job, hardware: Hardware) -> None:
         write_record(
             run := job.describe(hardware.facts(), fingerprints={"train": fingerprint(tracks)})
         )
-        with (logger := run.make_logger()).open(run.logged_config):
+        with opened(logger := run.make_logger(), run):
             log_vaes(vaes, logger)
             if benchmark:
                 validate(vaes[0], benchmark, hardware.device, logger)

@@ -1,7 +1,6 @@
 """A run's log: one W&B run, with the same content beside it as CSV and PNG files."""
 
-import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -9,60 +8,52 @@ from typing import Any
 from lightning.pytorch.loggers import Logger, WandbLogger
 from lightning.pytorch.loggers.logger import DummyLogger
 
-from sotlab.core.errors import SotlabError
 from sotlab.core.files import write_bytes
 from sotlab.core.frames import Image, encode_image
 from sotlab.core.run_files import LOGS, WorkFile
 from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, Curves
 from sotlab.training.csv_log import CsvFile, CsvLogger
+from sotlab.training.wandb_run import WandbRun, import_wandb, mode_of, short_name
+
+STEP, EPOCH = "trainer/global_step", "epoch"
+CURVE_AXES = {"success": "overlap threshold", "precision": "centre error threshold (px)"}
 
 
 class RunLogger:
-    def __init__(self, folder: Path, mode: str | None = None, **names: str | None) -> None:
-        """`names` are W&B's project, entity, group and name."""
-        started_by_agent = "WANDB_SWEEP_ID" in os.environ
-        self.mode = mode or os.environ.get(
-            "WANDB_MODE", "online" if started_by_agent else "offline"
-        )
-        self.folder, self._identity = folder, names
+    def __init__(self, folder: Path, mode: str | None = None, **options: Any) -> None:
+        """`options` are W&B's project, entity, group, name, tags and notes."""
+        self.folder, self.mode = folder, mode_of(mode)
+        names = {key: short_name(options[key]) for key in ("group", "name") if options.get(key)}
+        self._options = options | names
         self._metrics = CsvFile(folder / WorkFile.METRICS_LOG)
         self._curves = CsvFile(folder / WorkFile.CURVES_LOG)
+        self.by_epoch: set[str] = set()
+        """The prefixes of the keys that are charted over epochs, and not over training steps."""
+        self.keys: set[str] = set()
+        """All that has been logged."""
         self.loggers: list[Logger] = [DummyLogger()]
         """They are real ones once it is open, which it is on the first rank only."""
 
     @contextmanager
     def open(
-        self, config: dict[str, Any], job_type: str | None = None, run_id: str | None = None
+        self,
+        config: dict[str, Any],
+        job_type: str,
+        run_id: str | None = None,
+        resumes: bool = False,
     ) -> Iterator[None]:
         """Start or resume the W&B run, which ends with the block and its true exit status."""
-        # W&B reports its own use to its makers even when offline, unless told before its import.
-        os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
-        import wandb
-
-        options: dict[str, Any] = {**self._identity, "mode": self.mode, "job_type": job_type}
-        options |= {"id": run_id, "resume": "allow"} if run_id else {}
-        try:
-            self._run = wandb.init(
-                dir=self.folder,
-                config=config,
-                settings=wandb.Settings(quiet=True, silent=self.mode != "online", console="off"),
-                **options,
-            )
-        except wandb.Error as error:
-            raise SotlabError(
-                f"W&B did not start: {error} Fix that, or log with wandb.mode=offline."
-            ) from error
-        self.loggers = [
-            CsvLogger(self._metrics),
-            WandbLogger(experiment=self._run, save_dir=self.folder),
-        ]
+        # A later sync of a first attempt replaces what arrived of it. A resumption's would add.
+        own = {"job_type": job_type, "id": run_id, "resume": "allow" if resumes else None}
+        self.wandb = WandbRun(self.folder, self.mode, config, self._options | own)
+        self.loggers = [CsvLogger(self._metrics), _ChartedLogger(self)]
         try:
             yield
         except BaseException:
             with suppress(Exception):  # What ended the run may have ended W&B's process too.
-                self._run.finish(exit_code=1)
+                self.wandb.finish(exit_code=1)
             raise
-        self._run.finish(exit_code=0)
+        self.wandb.finish(exit_code=0)
 
     def rewind(self, steps: int, epochs: Collection[int]) -> None:
         """Drop from the files what an interrupted run logged beyond the work that it saved."""
@@ -76,41 +67,95 @@ class RunLogger:
             for logger in self.loggers:
                 logger.log_metrics({**values, "epoch": epoch}, step)
 
-    def summarise(self, prefix: str, scores: Mapping[str, float]) -> None:
+    def replay(self) -> None:
+        """Send W&B the rows of a CSV log that was copied from another run."""
+        for row in self._metrics.rows():
+            values = {key: float(one) for key, one in row.items() if one and key != "step"}
+            self.loggers[-1].log_metrics(values, int(row["step"]))
+
+    def summarise(self, prefix: str, scores: Mapping[str, object]) -> None:
         """Log final values, which become columns of W&B's table of runs."""
-        self._run.summary.update({f"{prefix}/{key}": value for key, value in scores.items()})
+        named = {f"{prefix}/{key}".lstrip("/"): value for key, value in scores.items()}
+        self.wandb.run.summary.update(named)
 
     def table(self, name: str, columns: list[str], rows: list[list[Any]]) -> None:
-        import wandb
-
-        self._run.log({name: wandb.Table(columns=list(columns), data=rows)}, commit=False)
+        self._log({name: self._table(name, columns, rows)})
 
     def history(self, prefix: str, rows: list[dict[str, float]]) -> None:
         """Log the curves of an earlier stage, over each row's own "step"."""
-        self._run.define_metric(f"{prefix}/*", step_metric=f"{prefix}/step")
+        self.wandb.run.define_metric(f"{prefix}/*", step_metric=f"{prefix}/step")
         for row in rows:
-            self._run.log({f"{prefix}/{key}": value for key, value in row.items()})
+            self.wandb.run.log({f"{prefix}/{key}": value for key, value in row.items()})
         CsvFile(self.folder / LOGS / f"{prefix}.csv").write(rows)
 
     def picture(self, name: str, image: Image, epoch: int | None = None) -> None:
-        import wandb
-
-        suffix, when = ("", {}) if epoch is None else (f"-epoch{epoch:03d}", {"epoch": epoch})
+        suffix, when = ("", {}) if epoch is None else (f"-epoch{epoch:03d}", {EPOCH: epoch})
         write_bytes(
             self.folder / WorkFile.PICTURES / f"{name}{suffix}.png", encode_image(image, ".png")
         )
-        self._run.log({f"pictures/{name}": wandb.Image(image), **when}, commit=False)
+        self._log({f"pictures/{name}": import_wandb().Image(image), **when})
+
+    def videos(self, name: str, captions: Mapping[Path, str]) -> None:
+        """Log MP4 files, of which W&B takes copies."""
+        video = import_wandb().Video
+        self._log({name: [video(str(file), text, format="mp4") for file, text in captions.items()]})
 
     def curves(self, benchmark: str, curves: Curves, epoch: int | None = None) -> None:
-        import wandb
-
-        for kind, axis, thresholds, shares in (
-            ("success", "overlap threshold", OVERLAP_THRESHOLDS, curves.success),
-            ("precision", "centre error threshold (px)", ERROR_THRESHOLDS, curves.precision),
-        ):
-            points = list(zip(thresholds.round(2).tolist(), shares.tolist(), strict=True))
+        for kind, points in _points(curves).items():
             curve = {"benchmark": benchmark, "epoch": epoch, "curve": kind}
             self._curves.append([{**curve, "threshold": at, "share": one} for at, one in points])
-            table = wandb.Table(columns=[axis, kind], data=[list(point) for point in points])
-            plot = wandb.plot.line(table, axis, kind, title=f"{benchmark}: {kind}")
-            self._run.log({f"{benchmark}/{kind}_curve": plot}, commit=False)
+        self.plot_curves(benchmark, curves)
+
+    def plot_curves(self, prefix: str, curves: Curves) -> None:
+        for kind, points in _points(curves).items():
+            name, axis = f"{prefix}/{kind}_curve", CURVE_AXES[kind]
+            table = self._table(f"{name}_table", [axis, kind], points)
+            self._log(
+                {name: import_wandb().plot.line(table, axis, kind, title=f"{prefix}: {kind}")}
+            )
+
+    def chart(self, keys: Iterable[str]) -> None:
+        """Give new keys their x-axis. W&B's own counts the calls to `log`."""
+        for key in sorted(set(keys) - self.keys - {STEP, EPOCH}):
+            axis = EPOCH if key.partition("/")[0] in self.by_epoch else STEP
+            self.wandb.run.define_metric(key, step_metric=axis)
+            self.keys.add(key)
+
+    def _log(self, media: dict[str, Any]) -> None:
+        """Add to the next row, so that media take no rows of their own."""
+        self.keys.update(media)
+        self.wandb.run.log(media, commit=False)
+
+    def _table(self, name: str, columns: list[str], rows: list[list[Any]]) -> Any:
+        """Make a table that is a file of the run.
+
+        Left to itself, W&B also makes an artifact of it. That asks the server at once, and is
+        staged under the home folder.
+        """
+        table, run = (
+            import_wandb().Table(list(columns), rows, allow_mixed_types=True),
+            self.wandb.run,
+        )
+        if not run.disabled:
+            table.bind_to_run(run, name, run.step)
+        return table
+
+
+class _ChartedLogger(WandbLogger):
+    def __init__(self, owner: RunLogger) -> None:
+        super().__init__(experiment=owner.wandb.run, save_dir=owner.folder)
+        self._owner = owner
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        self._owner.chart(metrics)
+        super().log_metrics(metrics, step)
+
+
+def _points(curves: Curves) -> dict[str, list[list[float]]]:
+    return {
+        kind: [[round(float(at), 2), float(one)] for at, one in zip(places, shares, strict=True)]
+        for kind, places, shares in (
+            ("success", OVERLAP_THRESHOLDS, curves.success),
+            ("precision", ERROR_THRESHOLDS, curves.precision),
+        )
+    }

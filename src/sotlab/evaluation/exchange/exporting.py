@@ -19,7 +19,7 @@ def export(folder: Path, evaluation: Evaluation) -> None:
         return
     if evaluation.benchmark.name == "otb":
         _write_otb_results(folder / ResultFile.GOT10K, evaluation)
-    elif evaluation.benchmark.rules is Rules.GOT10K and evaluation.fps:
+    elif evaluation.benchmark.rules is Rules.GOT10K and (evaluation.fps or evaluation.batch_fps):
         _write_submission(folder / ResultFile.SUBMISSION, evaluation)
 
 

@@ -19,6 +19,7 @@ class ScoreEpochs(Callback):
     def __init__(self, scorers: Scorers, history: History, logger: RunLogger) -> None:
         self.held_out, self.benchmark = scorers
         self.history, self.logger, self.folder = history, logger, logger.folder
+        logger.by_epoch |= {scorer.name for scorer in scorers}
         self.best: Evaluation | None = None
         """The best epoch's on the benchmark, if this process has made it."""
 

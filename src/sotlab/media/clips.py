@@ -1,0 +1,37 @@
+"""A short video of a run's boxes, for a dashboard."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sotlab.core.boxes import Floats
+from sotlab.core.sequence import Sequence
+from sotlab.core.tracker import Estimate
+from sotlab.media.annotation import annotated, draw_box
+from sotlab.media.footage import Frame
+from sotlab.media.writing import writing_mp4
+
+_MOST_FRAMES, _LONGEST_SIDE, _RATE = 60, 400, Fraction(12)
+_WHITE = (255, 255, 255)
+
+
+def write_clip(path: Path, video: Sequence, estimates: list[Estimate]) -> None:
+    """Draw the estimates and, in white, the true boxes on frames spread over the whole video."""
+    shown = np.unique(np.linspace(0, len(video) - 1, _MOST_FRAMES).round().astype(int))
+    frames = [
+        Frame(_drawn(video.frame(at), video.boxes[at], estimates[at]), number / _RATE)
+        for number, at in enumerate(shown.tolist())
+    ]
+    with writing_mp4(path, frames[0], _RATE) as write:
+        for frame in frames:
+            write(frame)
+
+
+def _drawn(image: np.ndarray, truth: Floats, estimate: Estimate) -> np.ndarray:
+    zoom = min(_LONGEST_SIDE / max(image.shape), 1)
+    size = np.ceil(zoom * np.array(image.shape[1::-1])).astype(int)
+    small = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA)
+    draw_box(small, truth * zoom, _WHITE, stroke=1)
+    return annotated(small, estimate._replace(box=estimate.box * zoom))
