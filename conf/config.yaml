@@ -32,13 +32,14 @@ name: null # Of the tracker in reports. By default its option's, or its results 
 # These apply to every data set; the group's option adds its reader's own settings.
 data:
   pairs_per_epoch: 53200
-  batch_size: 8
+  batch_size: 8 # Of all ranks together.
+  min_gpu_batch: 8 # A batch_size that you did not give grows until each GPU has this many.
   max_frame_gap: 100
   max_videos: null # A draw that follows the seed.
   max_val_videos: 20 # Held-out videos are tracked every epoch to choose best.ckpt.
   max_val_frames: 50
   val_starts: 3 # Of each held-out track, forwards and again backwards, as under multistart.
-  workers: 0
+  workers: auto # Of each rank: none on a CPU, and beside a GPU as many as cores and memory allow.
   cache_mb: 0 # Of decoded frames, in each worker.
   reduced_decoding: true # Of a JPEG whose target is so large that its crops would shrink it anyway.
   crop_cache: false # Packs each frame's crop into cache_dir once. See docs/speed.md.

@@ -20,6 +20,8 @@ quarter_turn: 0
 shuffle_channels: 0
 invert: 0
 
+on_device: false # Leave jitter, blur, grey, shuffling and inverting to the GPU, after all else.
+
 # Collages.
 cutout_share: 0 # Of pairs whose target is a blob cut from a frame and shown before another.
 distractors: 0 # Further blobs of the same frame in a cut-out's search crop.

@@ -10,7 +10,7 @@ trainer:
 data:
   pairs_per_epoch: 60000
   batch_size: 128
-  workers: 14
+  min_gpu_batch: 32
   val_starts: 1
   max_val_frames: 200
 backbone:

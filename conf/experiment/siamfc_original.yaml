@@ -12,7 +12,6 @@ data:
   pairs_per_epoch: 53200
   batch_size: 8
   max_frame_gap: 100
-  workers: 8
   max_val_videos: 100
   max_val_frames: 200
   val_starts: 1

@@ -11,6 +11,7 @@ trainer:
 data:
   pairs_per_epoch: 6250 # 50,000 images.
   batch_size: 16
+  min_gpu_batch: 16
 benchmark:
   every_n_epochs: 10
 tracker:

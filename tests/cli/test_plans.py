@@ -13,7 +13,7 @@ import pytest
 import torch
 
 from sotlab.config.job import Job
-from sotlab.launch import capacity
+from sotlab.launch import capacity, gpu_probe
 from sotlab.speed import timings
 from tests.support import (
     NO_WANDB,
@@ -93,7 +93,7 @@ def test_jobs_fill_the_gpus_or_else_the_cores_within_the_memory(
 ):
     monkeypatch.setenv("OMP_NUM_THREADS", "8")
     monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(gpu_probe, "gpu_problem", lambda _: None)
     monkeypatch.setattr(capacity, "_free_megabytes", lambda: megabytes)
     assert capacity.jobs_that_fit(Job.of_command(settings).config, is_training=True) == jobs
 

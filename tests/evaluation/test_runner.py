@@ -1,18 +1,21 @@
 import random
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from sotlab import Estimate, SotlabError, Tracker
-from sotlab.core.datasets import Benchmark
+from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.sequence import Sequence
 from sotlab.core.tracker import BatchTracker
+from sotlab.evaluation import runner
 from sotlab.evaluation.anchors import with_anchors
 from sotlab.evaluation.protocols import one_pass, plan
 from sotlab.evaluation.results import Evaluation, Trajectory
 from sotlab.evaluation.runner import run_tracker
-from tests.support import write_sequence
+from tests.support import smooth_noise, write_sequence
 
 
 class Wanderer(Tracker):
@@ -96,3 +99,20 @@ def test_a_targets_runs_share_decoded_frames_that_no_tracker_can_spoil(
     found = run_tracker(Scribbler(), runs, seed=0, decode_ahead=decode_ahead)
     edges = [one.boxes[:, 0].tolist() for one in found]
     assert (edges, len(decoded)) == ([[2, 4, 7], [2, 4, 5], [2, 22, 52], [2, 22, 32]], 6)
+
+
+def test_a_frame_in_a_batch_takes_the_whole_steps_time(tmp_path, monkeypatch):
+    class Still(BatchTracker):
+        def start(self, image, box):
+            return box
+
+        def advance(self, states, images):
+            return [Estimate(box, 1.0) for box in states]
+
+    monkeypatch.setattr(runner, "time", SimpleNamespace(perf_counter=count().__next__))
+    frames, boxes = [smooth_noise()] * 4, [(10, 10, 20, 20)] * 4
+    targets = [write_sequence(tmp_path / name, frames, boxes) for name in "ab"]
+    tracked = list(run_tracker(Still(), one_pass(targets), seed=0, side_by_side=2))
+    assert [one.seconds.tolist() for one in tracked] == [[1] * 4] * 2
+    evaluation = Evaluation(Benchmark("custom", "", targets, Rules.PLAIN), tracked)
+    assert (evaluation.fps, evaluation.batch_fps) == (None, 8 / 5)

@@ -16,6 +16,7 @@ from tests.support import (
     TINY_BENCHMARK,
     cut_in_half,
     read_json,
+    read_table,
     write_got10k,
     write_otb,
 )
@@ -132,3 +133,14 @@ def test_got10k_test_gives_a_submission_and_no_scores(evaluate, tmp_path):
         boxes, times = (np.loadtxt(archive.open(one), delimiter=",") for one in archive.namelist())
     assert (boxes.shape, boxes[0].tolist(), times.shape) == ((4, 4), [10, 11, 20, 16], (4,))
     assert (times > 0).all()
+
+
+def test_a_batchs_throughput_is_not_given_as_fps(sotlab, tmp_path, trained):
+    for count, (given, absent) in {1: ("fps", "batch_fps"), 2: ("batch_fps", "fps")}.items():
+        settings = [f"checkpoint={trained}/checkpoints/best.ckpt", f"runtime.side_by_side={count}"]
+        quiet = [NO_WANDB, "report.max_targets=0", f"output_dir=run{count}"]
+        sotlab("task=evaluate", *settings, *TINY_BENCHMARK, *quiet).succeeded()
+        metrics = read_json(tmp_path / f"run{count}/metrics.json")
+        assert (metrics[given] > 0, metrics[absent]) == (True, None)
+        (row,) = read_table(tmp_path / f"run{count}", "ope-scores")
+        assert ("fps" in row, "fps side by side" in row) == (count == 1, count == 2)

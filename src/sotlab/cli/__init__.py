@@ -10,6 +10,7 @@ from omegaconf import OmegaConf
 from sotlab.cli.arguments import rewritten
 from sotlab.cli.jobs import ReportedError, run_job, stored_errors
 from sotlab.cli.messages import report
+from sotlab.cli.searches import print_best
 from sotlab.cli.sweeps import StartSweep, adds_seeds
 from sotlab.config.job import Job
 from sotlab.config.overrides import quoted, swept_values
@@ -24,6 +25,9 @@ OmegaConf.register_new_resolver(
     "sotlab_job_name",
     lambda overrides, swept: job_name(swept_values(overrides, swept)),
     replace=True,
+)
+OmegaConf.register_new_resolver(
+    "sotlab_per_gpu", lambda amount, gpus: amount * (gpus or 1), replace=True
 )
 
 _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
@@ -41,6 +45,7 @@ def _run(arguments: list[str]) -> bool:
             print(path.read_text(encoding="utf-8"), end="", file=sys.stderr)
         with if_stopped(sweep.how_to_resume):
             write_summary(_described(sweep))
+        print_best(sweep.folder)
     return succeeded
 
 

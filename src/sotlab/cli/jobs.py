@@ -12,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, read_write
 
 from sotlab.cli.messages import describe
+from sotlab.cli.searches import is_search, objective
 from sotlab.config.job import Job, absolute
 from sotlab.config.overrides import swept_values
 from sotlab.core.errors import require
@@ -27,9 +28,11 @@ class ReportedError(Exception):
     """Marks a job as failed without repeating its message when a sweep ends."""
 
 
-def run_job(config: DictConfig) -> None:
-    in_sweep = HydraConfig.get().mode == RunMode.MULTIRUN
-    if in_sweep and _launcher_of(HydraConfig.get()) == "joblib":
+def run_job(config: DictConfig) -> float | None:
+    """Return a search's objective."""
+    hydra = HydraConfig.get()
+    in_sweep = hydra.mode == RunMode.MULTIRUN
+    if in_sweep and _launcher_of(hydra) == "joblib":
         end_with_parent()
     succeeded = _attempt(config, in_sweep)
     if in_sweep:
@@ -37,6 +40,8 @@ def run_job(config: DictConfig) -> None:
     if not succeeded:
         # Hydra keeps this until the sweep ends, so it must not hold on to the job's frames.
         raise ReportedError
+    is_trial = in_sweep and is_search(hydra)
+    return objective(absolute(hydra.runtime.output_dir)) if is_trial else None
 
 
 def stored_errors(sweep: Path) -> list[Path]:

@@ -26,6 +26,7 @@ _MISLEADING = {
     "benchmark/tb100": "That set is benchmark=otb100.",
     "hydra/launcher/submititlocal": _NO_SUBMITIT,
     "hydra/launcher/submititslurm": _NO_SUBMITIT,
+    "hydra/sweeper/optuna": _NO_SUBMITIT.replace("submitit", "optuna"),
 }
 
 
@@ -65,6 +66,8 @@ def explain(error: Exception) -> str | None:
             return (
                 "A job was killed. If memory ran out, run fewer at once, as with sweep.parallel=1."
             )
+        case RuntimeError() if str(error).startswith('Could not detect "srun"'):
+            return "This machine has no Slurm. To try it here, use hydra/launcher=submitit_local."
         case _ if type(error).__module__.startswith("submitit."):
             return str(error)
     return None

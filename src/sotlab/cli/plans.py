@@ -14,7 +14,7 @@ from sotlab.core.errors import counted
 from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import override_key
-from sotlab.launch.capacity import cores, jobs_that_fit
+from sotlab.launch.capacity import jobs_that_fit, threads_for
 from sotlab.runs.identity import is_placement
 from sotlab.sweeps.folder import RESUMABLE_TASKS, job_name
 
@@ -42,7 +42,7 @@ class SweepPlan:
 
     @property
     def threads(self) -> int:
-        return max(cores() // self.at_once, 1)
+        return threads_for(self.at_once)
 
     def show(self, in_full: bool) -> None:
         """Print it. A launcher's jobs may run elsewhere, and are timed only for the full plan."""

@@ -13,13 +13,14 @@ from omegaconf import DictConfig, read_write
 from sotlab.cli.jobs import forget_errors
 from sotlab.cli.messages import report
 from sotlab.cli.plans import SweepPlan
+from sotlab.cli.searches import is_search, prepare_search
 from sotlab.config.composing import compose, config_loader
 from sotlab.config.general_settings import GENERAL_KEYS
 from sotlab.config.job import Job, absolute
-from sotlab.config.sweep_usage import jobs_of, refuse_unread_in_sweep
+from sotlab.config.sweep_usage import jobs_of, refuse_unread_in_sweep, trials_of
 from sotlab.core.errors import require, suggest
 from sotlab.core.settings import Settings, override_key
-from sotlab.launch.capacity import give_threads
+from sotlab.launch.capacity import give_threads, threads_for
 from sotlab.sweeps.folder import claim_sweep_folder
 from sotlab.sweeps.values import as_typed, parse_baseline
 
@@ -36,21 +37,22 @@ class StartSweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:
-            plan = self._start(config)
+            swept, at_once = self._start(config)
         except Exception as error:
             report(error)
             # Hydra turns a callback's ordinary exceptions into warnings, and carries on.
             raise SystemExit(1) from error
-        added = [f"hydra.callbacks.sweep.swept=[{','.join(map(repr, plan.swept))}]"]
-        if plan.at_once > 1:
-            added += (launcher := [*_JOBLIB, f"hydra.launcher.n_jobs={plan.at_once}"])
+        added = [f"hydra.callbacks.sweep.swept=[{','.join(map(repr, swept))}]"]
+        if at_once > 1:
+            added += (launcher := [*_JOBLIB, f"hydra.launcher.n_jobs={at_once}"])
             with read_write(config.hydra):
                 config.hydra.launcher = compose(launcher, []).hydra.launcher
-            give_threads(plan.threads)
+            give_threads(threads_for(at_once))
         with read_write(for_each_job := config.hydra.overrides.hydra):
             for_each_job.extend(added)
 
-    def _start(self, config: DictConfig) -> SweepPlan:
+    def _start(self, config: DictConfig) -> tuple[list[str], int]:
+        """Return the keys that vary, and the number of jobs at once."""
         # Other settings may refer to a job's own values, which the sweep does not have.
         sweep = Job.from_hydra(config, config.hydra, GENERAL_KEYS)
         sweep = replace(sweep, folder=absolute(config.hydra.sweep.dir))
@@ -64,19 +66,28 @@ class StartSweep(Callback):
         swept = [one for one in overrides.values() if one.is_sweep_override()]
         fixed = [str(one.input_line) for one in overrides.values() if not one.is_sweep_override()]
         keys = [one.key_or_group for one in swept]
-        _check_size(swept)
+        if not (searches := is_search(config.hydra)):
+            _check_size(swept)
         settings, has_launcher = sweep.config["sweep"], _has_launcher(config)
         _check_settings(settings, swept, has_launcher)
-        refuse_unread_in_sweep(jobs := jobs_of(overrides.values()), sweep.config_folders)
+        jobs = (trials_of if searches else jobs_of)(overrides.values())
+        refuse_unread_in_sweep(jobs, sweep.config_folders)
+        if config.hydra.launcher._target_.endswith("SlurmLauncher"):
+            from sotlab.cli.allocations import check_allocations  # It brings PyTorch along.
+
+            check_allocations(sweep, jobs, config.hydra.launcher)
         plan = SweepPlan(sweep, jobs, keys, has_launcher)
+        trials = searches and prepare_search(config, sweep.step(jobs[0]), has_launcher)
         if settings["plan_only"]:
-            plan.show(in_full=True)
+            if not searches:
+                plan.show(in_full=True)
             raise SystemExit(0)
         claim_sweep_folder(sweep.folder, sweep.choices["task"], keys, fixed)
         forget_errors(sweep.folder)
-        plan.show(in_full=False)
+        if not searches:
+            plan.show(in_full=False)
         self.started.append(sweep)
-        return plan
+        return keys, trials or plan.at_once
 
 
 def adds_seeds(settings: Settings) -> bool:

@@ -26,9 +26,11 @@ def launch(job: Job, work: Work) -> None:
 def one_device(job: Job) -> Hardware:
     """Find the job's first device. A dry run takes the CPU, since it may be on a login node."""
     placement = _placement(job)
-    return find_hardware(
-        {"accelerator": "cpu", "devices": 1, "num_nodes": 1} if job.is_dry_run else placement
-    )
+    if job.is_dry_run:
+        return find_hardware({"accelerator": "cpu", "devices": 1, "num_nodes": 1})
+    whole = find_hardware(placement)
+    first = {"devices": [whole.device.index] if whole.gpus else 1, "num_nodes": 1}
+    return replace(whole, placement=whole.placement | first, devices=whole.devices[:1])
 
 
 def _placement(job: Job) -> Settings:

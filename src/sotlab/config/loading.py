@@ -18,6 +18,7 @@ from sotlab.config.overrides import NO_EXPERIMENT, quoted
 from sotlab.config.trackers import TrackerFactory
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.tracker import Tracker
+from sotlab.launch.gpu_probe import default_device
 
 _USERS_FILE = "given_file"
 
@@ -38,7 +39,7 @@ def load_tracker(
     Without a checkpoint it is `default`, which needs no training.
     The checkpoint knows its tracker and settings; keyword `settings` replace the tracker's.
     `method`, `tracker`, `network`, `backbone` and `runtime` take a built-in name or a YAML file.
-    The device is by default the GPU, if there is one.
+    The device is by default the GPU, if there is one that works.
     """
     tracker = tracker or (None if checkpoint or method else "default")
     options = {
@@ -55,8 +56,8 @@ def load_tracker(
         *[f"checkpoint={quoted(checkpoint)}"] * bool(checkpoint),
     ]
     job = with_checkpoint(replace(job, config=config, overrides=[*job.overrides, *given]))
-    device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-    built = TrackerFactory(job, device).load()
+    with torch.random.fork_rng(devices=[]):  # A network draws its first weights.
+        built = TrackerFactory(job, torch.device(device or default_device())).load()
     job.refuse_unread()
     return built.tracker
 

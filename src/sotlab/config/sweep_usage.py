@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import IntervalSweep, Override, RangeSweep
 
 from sotlab.config.job import Job
 from sotlab.core.errors import SotlabError
@@ -18,6 +18,20 @@ SWEEP_SECTIONS = ("sweep", "report", "wandb")
 def jobs_of(overrides: Iterable[Override]) -> list[tuple[str, ...]]:
     """List each job's overrides, as Hydra's own sweeper will."""
     return list(product(*map(_words_of, overrides)))
+
+
+def trials_of(overrides: Iterable[Override]) -> list[tuple[str, ...]]:
+    """List some jobs of a search, which together have each of its choices."""
+    values = [_words_of(one) if one.is_choice_sweep() else [_one_word(one)] for one in overrides]
+    count = max(map(len, values), default=1)
+    return [tuple(words[at % len(words)] for words in values) for at in range(count)]
+
+
+def _one_word(override: Override) -> str:
+    match override.value():
+        case IntervalSweep(end=value) | RangeSweep(start=value):
+            return f"{override.get_key_element()}={value}"
+    return str(override.input_line)
 
 
 def refuse_unread_in_sweep(jobs: list[tuple[str, ...]], folders: tuple[Path, ...]) -> None:

@@ -1,5 +1,6 @@
 """Builds what a training run needs: its module, its data, and the scorers of its epochs."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from sotlab.data.held_out import draw_videos, held_out_benchmark, held_out_track
 from sotlab.data.training_data import TrainingData
 from sotlab.data.video_data import VideoDataModule
 from sotlab.evaluation.sharing import Track
+from sotlab.launch.capacity import loader_workers
 from sotlab.launch.hardware import Hardware
 from sotlab.training.module import OptimizerFactory, ScheduleFactory, TrackingModule
 from sotlab.training.parameter_groups import parameter_groups
@@ -65,6 +67,9 @@ def build_data(job: Job, module: TrackingModule, hardware: Hardware) -> VideoDat
         "max_val_frames",
         "val_starts",
     )
+    if settings.workers == "auto" and hardware.gpus:
+        workers = loader_workers(hardware.cores, settings.cache_mb, len(hardware.devices))
+        settings = replace(settings, workers=workers)
     videos, seed = open_videos(job), job.config["seed"]
     for count, kind, reason in (
         (videos.masked_frames, "frame", "without a usable box"),

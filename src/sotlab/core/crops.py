@@ -56,9 +56,10 @@ def mean_colour(image: Image) -> list[float]:
     return list(np.ravel(cv2.mean(image[::step, ::step]))[:3])
 
 
-def oversampling_of(window: Window, sides: int | Floats) -> int:
-    """Return how much finer to sample a large window, which bilinear sampling would alias."""
-    return min(max(round(float((np.abs(window.size) / sides).max())), 1), _MAX_OVERSAMPLING)
+def oversampling(sizes: Floats, sides: int | Floats) -> np.ndarray:
+    """Return how much finer to sample (..., 2) window sizes, of which large ones would alias."""
+    ratios = np.rint((np.abs(sizes) / sides).max(axis=-1))
+    return np.asarray(np.minimum(np.maximum(ratios, 1), _MAX_OVERSAMPLING), int)
 
 
 def crop(
@@ -69,8 +70,8 @@ def crop(
     What lies outside the frame takes its mean colour, or repeats its border.
     """
     sides = np.array((size, size) if isinstance(size, int) else size)
-    oversampling = oversampling_of(window, sides)
-    fine_sides = sides * oversampling
+    fineness = int(oversampling(window.size, sides))
+    fine_sides = sides * fineness
     axes = window.axes(fine_sides)
     # OpenCV puts pixel centres on whole numbers; ours lie half a pixel further.
     origin = window.centre - 0.5 - axes @ (fine_sides - 1) / 2
@@ -84,6 +85,6 @@ def crop(
         borderMode=cv2.BORDER_REPLICATE if repeat_border else cv2.BORDER_CONSTANT,
         borderValue=0 if inside or repeat_border else mean_colour(image),
     )
-    if oversampling > 1:
+    if fineness > 1:
         patch = cv2.resize(patch, sides.tolist(), interpolation=cv2.INTER_AREA)
     return np.asarray(patch, dtype=np.uint8)

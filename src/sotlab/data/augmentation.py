@@ -13,6 +13,7 @@ from sotlab.core.frames import Image
 from sotlab.core.pair_geometry import Pair
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import Share, configured
+from sotlab.data.device_colours import DeviceColours
 from sotlab.data.labelled_frames import LabelledFrame
 from sotlab.data.training_data import TrainingData
 from sotlab.data.transforms import Colours, Transform, UserTransform
@@ -40,13 +41,16 @@ class Augmentation:
         distractors: Annotated[int, Field(ge=0, le=100)],
         backdrop_share: Share,
         transforms: ListOf[Transform],
+        on_device: bool,
     ) -> None:
         self.shift, self.scale, self.aspect = shift, scale, aspect
         self.stretch, self.rotation = stretch, math.radians(rotation)
         self.mirror, self.quarter_turn = mirror, quarter_turn
         self.cutout_share, self.distractors = cutout_share, distractors
         self.backdrop_share = backdrop_share
-        self.recolour = Colours(jitter, blur, grey, shuffle_channels, invert)
+        strengths = jitter, blur, grey, shuffle_channels, invert
+        self.recolour = None if on_device else Colours(*strengths)
+        self.recolour_batch = DeviceColours(*strengths) if on_device else None
         self.transforms = list(map(UserTransform, transforms))
 
     def move(
@@ -72,7 +76,9 @@ class Augmentation:
 
     def transform(self, pair: Pair, rng: np.random.Generator) -> Pair:
         """Recolour the finished crops, and apply the user's transforms to each."""
-        exemplar, search = self.recolour(pair.exemplar, pair.search, rng)
+        exemplar, search = pair.exemplar, pair.search
+        if self.recolour:
+            exemplar, search = self.recolour(exemplar, search, rng)
         first, second = pair.exemplar_box, pair.search_box
         for transform in self.transforms:
             exemplar, first = transform(exemplar, first, rng)

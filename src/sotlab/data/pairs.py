@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from lightning_utilities import apply_to_collection
 
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.crops import Window, crop
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
-from sotlab.core.pair_geometry import Pair, PairGeometry, SampleKind
+from sotlab.core.pair_geometry import Pair, PairBatch, PairGeometry, SampleKind
 from sotlab.core.sequence import Sequence
 from sotlab.data.augmentation import Augmentation
 from sotlab.data.collage import Cutout, deformed, with_backdrop
 from sotlab.data.crop_cache import CropCache
+from sotlab.data.device_colours import DRAWS
 from sotlab.data.labelled_frames import FrameReader, FrameSource
 from sotlab.data.sampler import Sampler
 from sotlab.data.training_data import TrainingData
@@ -63,6 +65,19 @@ class PairSampler(Sampler):
     def sample(self, index: int, rng: np.random.Generator) -> Any:
         track = self.data.random_track(rng)
         return self.augment.transform(self.draw_pair(track, index, rng), rng)
+
+    def on_device(self, batch: Any, epoch: int, first_index: int) -> Any:
+        """Recolour the batch if `augment.on_device` is set. Each index has its own numbers."""
+        if not (recolour := self.augment.recolour_batch):
+            return batch
+
+        def changed(pairs: PairBatch) -> PairBatch:
+            stream = np.random.PCG64([self.data.seed, epoch]).jumped().advance(first_index * DRAWS)
+            draws = np.random.Generator(stream).random((len(pairs.exemplars), DRAWS))
+            exemplars, searches = recolour(pairs.exemplars, pairs.searches, draws)
+            return pairs._replace(exemplars=exemplars, searches=searches)
+
+        return apply_to_collection(batch, PairBatch, changed)
 
     def draw_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
         """Crop two frames of a track, or a cut-out of one, in their own colours."""

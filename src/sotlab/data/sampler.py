@@ -20,6 +20,7 @@ class Attempts(NamedTuple):
     """None if every attempt met an unreadable frame."""
     failures: list[str]
     """These are returned, since a worker's exception reaches the user inside its traceback."""
+    key: tuple[int, int]
 
 
 class Sampler(Dataset[Attempts], ABC):
@@ -39,6 +40,10 @@ class Sampler(Dataset[Attempts], ABC):
         """Stack arrays, numbers and pairs, also in tuples and dicts. Floats become float32."""
         return _collate(samples)
 
+    def on_device(self, batch: Any, epoch: int, first_index: int) -> Any:
+        """Change a batch once it is on the device. Its samples' indices are consecutive."""
+        return batch
+
     def prepare(self) -> None:
         """Do any slow work, such as filling a cache. Every rank calls it once, before training."""
 
@@ -51,7 +56,7 @@ class Sampler(Dataset[Attempts], ABC):
 
     def at(self, epoch: int, index: int) -> Any:
         """Return one sample outside a loader."""
-        sample, failures = self[epoch, index]
+        sample, failures, _ = self[epoch, index]
         if sample is None:
             raise FrameError(failures[-1])
         return sample
@@ -62,10 +67,10 @@ class Sampler(Dataset[Attempts], ABC):
         for attempt in range(_MAX_ATTEMPTS):
             rng = np.random.default_rng([self.data.seed, *key, attempt])
             try:
-                return Attempts(self.sample(key[1], rng), failures)
+                return Attempts(self.sample(key[1], rng), failures, key)
             except FrameError as error:
                 failures.append(str(error))
-        return Attempts(None, failures)
+        return Attempts(None, failures, key)
 
 
 def _collate(samples: list[Any]) -> Any:

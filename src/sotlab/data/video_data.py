@@ -12,7 +12,7 @@ from lightning.pytorch import LightningDataModule
 from torch.utils.data import DataLoader
 
 from sotlab.core.datasets import Benchmark
-from sotlab.core.errors import SotlabError, require
+from sotlab.core.errors import SotlabError
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.sequence import Sequence
 from sotlab.core.signals import handled_by_launcher, ignore
@@ -29,6 +29,7 @@ class _Loaded(NamedTuple):
     batch: Any
     failures: list[str]
     measures: list[Mapping[str, float]]
+    first_key: tuple[int, int]
 
 
 class VideoDataModule(LightningDataModule):
@@ -39,25 +40,16 @@ class VideoDataModule(LightningDataModule):
     ) -> None:
         super().__init__()
         self.pairs_per_epoch, self.batch_size = settings.pairs_per_epoch, settings.batch_size
-        require(
-            self.pairs_per_epoch >= self.batch_size,
-            f"data.pairs_per_epoch={self.pairs_per_epoch} does not fill one batch of "
-            f"data.batch_size={self.batch_size}. Raise the first or lower the second.",
-        )
-        require(
-            self.batch_size % ranks.count == 0,
-            f"data.batch_size={self.batch_size} is the batch of all {ranks.count} ranks together, "
-            "and cannot be shared equally. Change it, or the number of devices.",
-        )
+        settings.check_batch(ranks.count)
         self.sampler, self.held_out = sampler, held_out
-        self.workers, self.ranks = settings.workers, ranks
+        self.workers, self.ranks = 0 if settings.workers == "auto" else settings.workers, ranks
         self.first_epoch = 0
         """Workers begin to load before Lightning says in which epoch a resumed run is."""
         self.failures: Counter[str] = Counter()
         """The messages of the samples that this rank had to draw again in this epoch."""
         self.measures: dict[str, Counter[str]] = defaultdict(Counter)
         """The sum and the count of each of the sampler's measures, likewise."""
-        self._excess_failures = 0.0
+        self._excess_failures, self._first_key = 0.0, (0, 0)
 
     @property
     def learnt_from(self) -> list[Sequence]:
@@ -88,14 +80,18 @@ class VideoDataModule(LightningDataModule):
                 f"Too many training frames are unreadable ({len(self.failures)} this epoch). "
                 f"{batch.failures[-1]}"
             )
+        self._first_key = batch.first_key
         return batch.batch
+
+    def on_after_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
+        return self.sampler.on_device(batch, *self._first_key)
 
 
 def _collate(sampler: Sampler, drawn: list[Attempts]) -> _Loaded:
-    samples = [sample for sample, _ in drawn if sample is not None]
-    failures = [failure for _, failures in drawn for failure in failures]
+    samples = [one.sample for one in drawn if one.sample is not None]
+    failures = [failure for one in drawn for failure in one.failures]
     measures = list(map(sampler.measure, samples))
-    return _Loaded(sampler.collate(samples) if samples else None, failures, measures)
+    return _Loaded(sampler.collate(samples) if samples else None, failures, measures, drawn[0].key)
 
 
 def _prepare_worker(not_ours: list[Signals], worker: int) -> None:

@@ -1,4 +1,4 @@
-"""How many jobs of a sweep this machine can run at once."""
+"""How many jobs and loader workers this machine can run at once."""
 
 import os
 from collections.abc import Iterator
@@ -12,12 +12,29 @@ from sotlab.core.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _MB_OF_A_JOB, _MB_OF_A_WORKER = 3000, 500
+_MOST_WORKERS = 16
 
 
 def cores() -> int:
     """Return the sweep's share of the cores: OMP_NUM_THREADS, or all that the process may use."""
     share = os.environ.get("OMP_NUM_THREADS", "")
     return max(int(share), 1) if share.isdecimal() else int(joblib.cpu_count())
+
+
+def granted_cores() -> int:
+    """Return this process's cores. Slurm and torchrun need not bind it to them."""
+    granted = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) or joblib.cpu_count()
+    return max(min(granted, joblib.cpu_count()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
+
+def loader_workers(own_cores: int, cache_mb: int, ranks_here: int) -> int:
+    """Count the workers of a rank on a GPU: one for each core but its own, as memory allows."""
+    fitting = (_free_megabytes() // ranks_here - _MB_OF_A_JOB) // (_MB_OF_A_WORKER + cache_mb)
+    return max(min(own_cores - 1, fitting, _MOST_WORKERS), 0)
+
+
+def threads_for(jobs: int) -> int:
+    return max(cores() // jobs, 1)
 
 
 def give_threads(count: int) -> None:
@@ -40,14 +57,18 @@ def jobs_that_fit(config: Settings, is_training: bool) -> int:
     """Count by the GPUs if the job takes any, or else by the cores. Memory may allow fewer."""
     import torch  # A sweep that only scores does not wait for it.
 
+    from sotlab.launch.gpu_probe import default_device
+
     trainer, data = config["trainer"], config["data"]
-    devices, workers = trainer.get("devices"), data["workers"] * is_training
+    # Workers that are left to `auto` make do with what the job gets.
+    devices, workers = trainer.get("devices"), is_training and data["workers"]
+    workers = 0 if workers == "auto" else workers
     if not isinstance(devices, int) or devices < 1 or trainer.get("num_nodes", 1) > 1:
         return 1
     accelerator = trainer.get("accelerator", "auto")
-    if accelerator in ("auto", "gpu", "cuda") and torch.cuda.device_count():
+    if accelerator in ("auto", "gpu", "cuda") and default_device().type == "cuda":
         room = torch.cuda.device_count()
-    elif accelerator == "cpu" or (accelerator == "auto" and not torch.backends.mps.is_available()):
+    elif accelerator in ("auto", "cpu"):
         room = cores() // (1 + workers)
     else:
         return 1

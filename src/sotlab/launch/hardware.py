@@ -3,7 +3,7 @@
 import logging
 import multiprocessing
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 import cv2
@@ -14,6 +14,8 @@ from pydantic import Field
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Settings
+from sotlab.launch.capacity import granted_cores
+from sotlab.launch.gpu_probe import default_device, gpu_problem, has_gpu
 from sotlab.runtime.machine import device_name
 from sotlab.training.trainers import trainer_options
 
@@ -30,6 +32,8 @@ class Hardware:
     """The Trainer's arguments that chose them."""
     devices: list[torch.device]
     ranks: Ranks = ALONE
+    cores: int = field(default_factory=granted_cores)
+    """Those that this rank has to itself."""
 
     @property
     def device(self) -> torch.device:
@@ -38,6 +42,11 @@ class Hardware:
     @property
     def nodes(self) -> int:
         return int(self.placement.get("num_nodes", 1))
+
+    @property
+    def gpus(self) -> int:
+        """Count those of all machines."""
+        return len(self.devices) * self.nodes if self.device.type == "cuda" else 0
 
     def facts(self, used: torch.device | None = None) -> dict[str, object]:
         """Describe the hardware. `used` is the device that did the work, if not this rank's."""
@@ -51,7 +60,7 @@ class Hardware:
 
 
 def find_hardware(placement: Settings) -> Hardware:
-    """Let a trial Trainer pick the devices, without touching a GPU."""
+    """Let a trial Trainer pick the devices, and check that they work."""
     prepare_process()
     count = placement.get("devices")
     require(
@@ -59,13 +68,30 @@ def find_hardware(placement: Settings) -> Hardware:
         f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
         "It counts a machine's devices, and trainer.num_nodes the machines.",
     )
+    chosen: Settings = placement | {"accelerator": _accelerator(placement)}
     try:
-        trial: Any = Trainer(**placement, logger=False, **trainer_options([]))
+        trial: Any = Trainer(**chosen, logger=False, **trainer_options([]))
     except Exception as error:  # Lightning raises several kinds for a bad value.
         given = " ".join(f"trainer.{key}={value!r}" for key, value in placement.items())
         raise SotlabError(f"{error}\nCorrect one of these settings: {given}") from error
     devices = getattr(trial.strategy, "parallel_devices", None) or [trial.strategy.root_device]
-    return Hardware(placement, devices)
+    for device in devices:
+        if device.type == "cuda" and (problem := gpu_problem(device.index)):
+            raise SotlabError(problem)
+    return Hardware(chosen, devices)
+
+
+def _accelerator(placement: Settings) -> object:
+    """Lightning would take a GPU that this PyTorch cannot use, and Apple's MPS."""
+    asked = placement.get("accelerator", "auto")
+    if asked == "auto" and placement.get("devices", 1) == 1 == placement.get("num_nodes", 1):
+        return default_device().type
+    if asked in ("auto", "gpu", "cuda") and has_gpu():
+        # Without CUDA, Lightning would only say that there is no GPU.
+        if not torch.cuda.is_available() and (problem := gpu_problem(0)):
+            raise SotlabError(problem)
+        return "cuda"
+    return {"auto": "cpu", "gpu": "cuda"}.get(str(asked), asked)
 
 
 def prepare_process() -> None:

@@ -17,6 +17,7 @@ from sotlab.core.ranks import Ranks
 from sotlab.core.run_files import SWEEP_LOCKS
 from sotlab.core.settings import Settings
 from sotlab.core.signals import dying_at_once
+from sotlab.launch.capacity import cores
 from sotlab.launch.cluster import find_start
 from sotlab.launch.gpu_slots import reserve_gpus
 from sotlab.launch.hardware import Hardware, find_hardware, prepare_process
@@ -30,6 +31,8 @@ _PATIENCE = timedelta(days=14)
 
 def on_each_rank(work: Work, placement: Settings, sweep: PlaceInSweep | None) -> None:
     with _reserved_hardware(placement, sweep) as hardware:
+        if sweep and sweep.launcher == "joblib":
+            hardware = replace(hardware, cores=cores())
         devices, nodes = len(hardware.devices), hardware.nodes
         if devices * nodes == 1:
             # Several processes may share the jobs of a sweep, but not a single run of one rank.
@@ -65,7 +68,10 @@ def _reserved_hardware(placement: Settings, sweep: PlaceInSweep | None) -> Itera
 
 
 def _launch(hardware: Hardware, work: Work, ranks: range, rendezvous: str) -> None:
-    threads = torch.get_num_threads()
+    threads, hardware = (
+        torch.get_num_threads(),
+        replace(hardware, cores=hardware.cores // len(ranks)),
+    )
     if len(ranks) == 1:
         _as_rank(hardware, work, rendezvous, threads, ranks[0])
         return

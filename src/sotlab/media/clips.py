@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from sotlab.core.boxes import Floats
+from sotlab.core.frames import Image
 from sotlab.core.sequence import Sequence
 from sotlab.core.tracker import Estimate
 from sotlab.media.annotation import annotated, draw_box
@@ -29,9 +30,9 @@ def write_clip(path: Path, video: Sequence, estimates: list[Estimate]) -> None:
             write(frame)
 
 
-def _drawn(image: np.ndarray, truth: Floats, estimate: Estimate) -> np.ndarray:
+def _drawn(image: Image, truth: Floats, estimate: Estimate) -> Image:
     zoom = min(_LONGEST_SIDE / max(image.shape), 1)
     size = np.ceil(zoom * np.array(image.shape[1::-1])).astype(int)
-    small = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA)
+    small = np.asarray(cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
     draw_box(small, truth * zoom, _WHITE, stroke=1)
     return annotated(small, estimate._replace(box=estimate.box * zoom))

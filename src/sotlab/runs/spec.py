@@ -55,5 +55,9 @@ class RunSpec:
         options = {key: settings[key] for key in ("mode", "project", "entity", "notes")}
         name = settings["name"] or "/".join(self.folder.parts[-2 if self.sweep else -1 :])
         tags = settings["tags"] if isinstance(settings["tags"], list) else [settings["tags"]]
-        own = {"group": self.wandb_group, "name": name, "tags": list(map(str, tags)) or None}
+        own: Settings = {
+            "group": self.wandb_group,
+            "name": name,
+            "tags": list(map(str, tags)) or None,
+        }
         return RunLogger(self.folder, **options | own | names)

@@ -11,6 +11,7 @@ from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.checkpoints import stored_parts, with_checkpoint
 from sotlab.config.datasets import open_videos
 from sotlab.config.job import Job
+from sotlab.config.launching import one_device
 from sotlab.config.overrides import quoted, within, without
 from sotlab.config.trackers import build_network
 from sotlab.core.errors import require
@@ -27,9 +28,13 @@ Timing = Callable[[Job], list[float]]
 _COMMON = ("benchmark", "data", "trainer", "seed", "cache_dir")
 _OUTPUTS = ("output_dir", "name", "wandb", "report", "callbacks", "logger")
 _NOT_TIMED = ("task", "speed", "sweep", *_OUTPUTS)
-_QUIET = ["trainer.max_epochs=1", "trainer.enable_progress_bar=false", "trainer.devices=1"]
+_QUIET = ["trainer.max_epochs=1", "trainer.enable_progress_bar=false"]
 _PLAIN = ["runtime=plain", "trainer.precision=32-true"]
-_PLAIN_LOADER = ["data.reduced_decoding=false", "data.crop_cache=false"]
+_PLAIN_LOADER = [
+    "data.reduced_decoding=false",
+    "data.crop_cache=false",
+    "++augment.on_device=false",
+]
 
 
 class Plan(BaseModel):
@@ -92,6 +97,8 @@ class Cases:
             if one and keys >= set(map(override_key, one))
         }
         yield from ((name, [*self.subject, *one]) for name, one in options.items())
+        if one_device(job).gpus:
+            return  # int8 runs on the CPU.
         network, _ = build_network(job), job.use(job.component("tracker"))
         files = (
             exports(stored_parts(job), network, open_videos(job).train)

@@ -52,7 +52,6 @@ def _runs(job: Job, is_training: bool) -> list[Run]:
 
 
 def _silent(job: Job) -> dict[str, object]:
-    """Return the settings that keep a trial on one device, and from writing or logging."""
+    """Return the settings that keep a trial from writing or logging."""
     trainer = {key: one for key, one in job.config["trainer"].items() if key != "logger"}
-    alone = {"devices": 1, "num_nodes": 1, "enable_progress_bar": False}
-    return {"logger": {}, "trainer": trainer | alone}
+    return {"logger": {}, "trainer": trainer | {"enable_progress_bar": False}}

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from lightning.pytorch import Callback, Trainer
 
+from sotlab.config.batches import with_batch_for
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import one_device
@@ -82,7 +83,8 @@ def _track(
 def _prepare_training(
     job: Job, prepared: bool = True
 ) -> tuple[TrackingModule, VideoDataModule, TrainerFactory]:
-    job, hardware = with_checkpoint(job), one_device(job)
+    hardware = one_device(job)
+    job = with_batch_for(with_checkpoint(job), hardware.gpus)
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
     data = build_data(job, module, hardware)

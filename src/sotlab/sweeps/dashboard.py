@@ -49,7 +49,7 @@ def save_dashboard(
             bool(runs),
             f"W&B has no runs of {where}. Check the names, and `wandb sync` offline runs first.",
         )
-        return _save(entity, project, only, _logged(runs, keys))
+        return _save(str(entity), project, only, _logged(runs, keys))
     except (wandb.Error, WandbApiFailedError, ValueError) as error:
         raise SotlabError(
             f"W&B did not save the dashboard: {str(error).rstrip('.')}. Check `wandb login`, "

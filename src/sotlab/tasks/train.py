@@ -4,6 +4,7 @@ from functools import cache
 
 from lightning.pytorch import seed_everything
 
+from sotlab.config.batches import with_batch_for
 from sotlab.config.benchmarks import further_evaluations
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
@@ -33,6 +34,7 @@ def train(job: Job) -> None:
 def _train(job: Job, hardware: Hardware) -> None:
     seed_everything(job.config["seed"], verbose=False)
     job, ranks = with_checkpoint(with_recorded_precision(job)), hardware.ranks
+    job = with_batch_for(job, hardware.gpus)
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
     runtime, subject = trackers.runtime, (module.network, hardware.device)

@@ -5,20 +5,22 @@ from scipy.special import logit
 from sotlab.methods.particle.cascade import decide
 
 
-class Scripted:
-    """Gives its probabilities for the best of three candidates in turn, and notes each call."""
+def scripted(scripts, calls):
+    """Decide by each run's probabilities for the best of three candidates, and note each call."""
+    answers = [{name: iter(one) for name, one in run.items() if one} for run in scripts]
 
-    def __init__(self, name, favourite, answers, calls):
-        self.name, self.favourite, self.answers, self.calls = name, favourite, iter(answers), calls
+    def ask(name, runs):
+        scores = np.tile([-9.0, -8.0, -9.5], (len(runs), 1))
+        for row, at in zip(scores, runs, strict=True):
+            calls[at].append(name)
+            row[0 if name == "cnn" else 2] = logit(next(answers[at][name]))
+        return list(scores)
 
-    def logits(self, patches):
-        self.calls.append(self.name)
-        scores = np.array([-9.0, -8.0, -9.5])
-        scores[self.favourite] = logit(next(self.answers))
-        return scores
+    def train(name, runs):
+        for at in runs:
+            calls[at].append(f"+{name}")
 
-    def train(self, samples, steps):
-        self.calls.append(f"+{self.name}")
+    return decide(list(answers[0]), ask, train, [np.zeros(3)] * len(scripts), threshold=0.5)
 
 
 EVERY_CALL = "cnn +cdbn cdbn +cnn cnn +cdbn cdbn"
@@ -37,14 +39,19 @@ EVERY_CALL = "cnn +cdbn cdbn +cnn cnn +cdbn cdbn"
     ],
 )
 def test_each_branch(cnn, cdbn, stage, best, confidence, calls):
-    seen, scripts = [], (("cnn", 0, cnn), ("cdbn", 2, cdbn))
-    models = {one[0]: Scripted(*one, seen) for one in scripts if one[2] is not None}
-    decision = decide(models, None, np.zeros(3), None, threshold=0.5, steps=1)
-    assert (decision.stage, decision.scores.argmax(), " ".join(seen)) == (stage, best, calls)
+    (decision,) = scripted([{"cnn": cnn, "cdbn": cdbn}], seen := [[]])
+    assert (decision.stage, decision.scores.argmax(), " ".join(*seen)) == (stage, best, calls)
     assert decision.confidence == pytest.approx(confidence)
 
 
+def test_runs_side_by_side_each_take_their_own_branch():
+    scripts = [([0.4, 0.2], [0.3, 0.3]), ([0.6], [0.1]), ([0.4], [0.7])]
+    decisions = scripted([{"cnn": a, "cdbn": b} for a, b in scripts], seen := [[], [], []])
+    assert [one.stage for one in decisions] == ["lost", "cnn", "cdbn"]
+    assert list(map(" ".join, seen)) == [EVERY_CALL, "cnn", "cnn +cdbn cdbn"]
+
+
 def test_after_a_fallback_both_models_rank_the_new_positives():
-    models = {"cnn": Scripted("cnn", 0, [0.4], []), "cdbn": Scripted("cdbn", 2, [0.7], [])}
-    models["cdbn"].logits = lambda _: np.array([-5.0, 2.0, 1.0])
-    assert decide(models, None, np.zeros(3), None, 0.5, 1).ranking.tolist() == [1, 0, 2]
+    logits = {"cnn": [np.array([-0.4, -8.0, -9.5])], "cdbn": [np.array([-5.0, 2.0, 1.0])]}
+    (decision,) = decide(list(logits), lambda name, _: logits[name], print, [np.zeros(3)], 0.5)
+    assert decision.ranking.tolist() == [1, 0, 2]

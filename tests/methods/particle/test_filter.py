@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sotlab.core.boxes import centres
-from sotlab.methods.particle.classifier import Samples
 from sotlab.methods.particle.filter import ParticleFilter
+from sotlab.methods.particle.samples import Samples, renewed
 
 
 def cloud(count):
@@ -46,7 +47,8 @@ def test_the_cloud_follows_the_evidence_and_can_move_to_a_proposal():
 
 
 def test_the_oldest_positives_leave_first_and_the_first_frames_never():
-    samples = Samples(np.array([0]), np.array([], int), np.array([-1]), capacity=3)
+    runs = [Samples(torch.tensor([start, -1]), first=1, recent=0) for start in (0, 100)]
     for frame in (1, 2, 3):
-        samples = samples.renewed(np.array([frame, frame]), np.array([-frame]))
-    assert [*samples.first, *samples.recent, *samples.negatives] == [0, 3, 3, 2, -3]
+        patches, negatives = torch.tensor([frame, 9, 100 + frame]), torch.tensor([-frame, -9])
+        runs = renewed(runs, patches, [np.array([0, 0]), np.array([2])], negatives, most=3)
+    assert [one.patches.tolist() for one in runs] == [[0, 3, 3, 2, -3], [100, 103, 102, 101, -9]]

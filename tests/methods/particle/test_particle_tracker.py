@@ -60,6 +60,19 @@ def test_the_seed_decides_the_boxes_even_side_by_side():
     assert np.array_equal(beside, boxes)
 
 
+@pytest.mark.parametrize("whole_network", [False, True])
+def test_in_one_batch_each_run_learns_and_moves_as_it_would_alone(whole_network):
+    tracker = make(first_steps=30, fallback_steps=2, whole_network=whole_network, particles=50)
+    frames = [scene(42), scene(200), scene(44)]  # The second run has lost its target.
+    alone, together = ([tracker.start(scene(40), BOX + at) for at in range(3)] for _ in range(2))
+    for _ in range(2):
+        expected = tracker.advance(alone, frames)
+        for found, wanted in zip(tracker.advance_together(together, frames), expected, strict=True):
+            assert found.box == pytest.approx(wanted.box, abs=0.01)
+            assert found.confidence == pytest.approx(wanted.confidence, abs=0.01)
+    assert len({state.search.stage for state in together}) > 1
+
+
 def test_a_hidden_target_is_not_learnt_over_and_is_found_again_further_away():
     tracker = make(particles=600)
     state = tracker.start(scene(40), BOX)
@@ -100,7 +113,7 @@ def test_nothing_piles_up_with_the_frames(threshold):
     def held():
         gc.collect()
         tensors = sum(one.numel() for one in gc.get_objects() if type(one) is torch.Tensor)
-        return tensors, len(tracker._state.samples.recent), len(tracker._state.particles.boxes)
+        return tensors, tracker._state.samples.recent, len(tracker._state.particles.boxes)
 
     tracker = make(particles=20, negatives=20, threshold=threshold, fallback_steps=1)
     follow(tracker, [scene(40)] * 8)

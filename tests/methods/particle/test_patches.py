@@ -4,7 +4,15 @@ from hypothesis import strategies as st
 
 from sotlab.core.boxes import centres, overlaps
 from sotlab.core.crops import Window, crop
-from sotlab.methods.particle.patches import background_boxes, boxes_around, crop_boxes
+from sotlab.methods.particle.patches import (
+    background_boxes,
+    boxes_around,
+    crop_boxes,
+    cut_of,
+    resample,
+    sample_patches,
+)
+from sotlab.runtime.machine import CPU
 from tests.support import smooth_noise
 
 IMAGE = smooth_noise(sigma=5)
@@ -28,3 +36,13 @@ def test_background_boxes_miss_the_target(box):
     boxes = background_boxes(IMAGE, np.array(box), 100, 0.5, np.random.default_rng(0))
     assert len(boxes) == 100
     assert 0.3 < overlaps(boxes, np.array(box)).max() <= 0.5
+
+
+def test_the_devices_patches_are_those_of_the_cpu():
+    rng, cuts = np.random.default_rng(0), []
+    for seed, box in enumerate([(40, 40, 24, 24), (-10, 90, 70, 50), (150, -5, 9, 30)]):
+        boxes = boxes_around(np.array(box, float), 5 + seed, 20, 0.2, rng)
+        cuts.append(
+            cut_of(smooth_noise(seed) // (seed + 1), boxes, 1.3, rng.normal(size=len(boxes)))
+        )
+    assert (resample(cuts, CPU).int() - sample_patches(cuts, CPU)).abs().max() <= 2

@@ -14,6 +14,7 @@ from sotlab.core.frames import Image
 from sotlab.core.tracker import Estimate, Response
 from sotlab.runtime.box_network import BoxNetwork
 from sotlab.runtime.device_crops import crop_batch
+from sotlab.runtime.transfers import download, upload
 
 
 class Candidates(NamedTuple):
@@ -48,9 +49,9 @@ class Proposer:
     def template(self, image: Image, box: Floats) -> Tensor:
         side = self.network.geometry.exemplar_crop
         window = self.network.geometry.window(box, side)
-        inside = torch.tensor(window.box_in_crop(box, side)[None], dtype=torch.float32)
+        inside = upload(window.box_in_crop(box, side)[None], self.device)
         exemplar = crop_batch([(image, [window])], side, self.device)
-        return self.network.template(exemplar, inside.to(self.device))
+        return self.network.template(exemplar, inside)
 
     @torch.inference_mode()
     def search(
@@ -61,7 +62,7 @@ class Proposer:
         windows = [geometry.window(box, geometry.search_size) for box in boxes]
         cuts = [(image, [window]) for image, window in zip(images, windows, strict=True)]
         crops = crop_batch(cuts, geometry.search_size, self.device)
-        arrays = (one.numpy(force=True) for one in self.network.search(torch.cat(templates), crops))
+        arrays = download(self.network.search(torch.cat(templates), crops))
         found = []
         for window, scores, in_crop, qualities in zip(windows, *arrays, strict=True):
             zoom = window.size[0] / geometry.search_size

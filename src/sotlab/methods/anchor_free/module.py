@@ -108,4 +108,5 @@ class BoxModule(ScoreMapModule):
 
 def _at_peaks(maps: Tensor, scores: Tensor) -> Tensor:
     """Take each of the (B, n, n, ...) maps at its highest score."""
-    return maps.flatten(1, 2)[torch.arange(len(maps)), scores.flatten(1).argmax(dim=1)]
+    samples = torch.arange(len(maps), device=maps.device)
+    return maps.flatten(1, 2)[samples, scores.flatten(1).argmax(dim=1)]

@@ -14,6 +14,7 @@ from sotlab.core.crops import Window, crop
 from sotlab.core.frames import Image
 from sotlab.methods.correlation.fourier import Maps
 from sotlab.methods.correlation.hog import CELL, hog
+from sotlab.runtime.transfers import download, upload
 
 STRIDES = (CELL, 8, 16)
 
@@ -45,7 +46,7 @@ def choose_stages(
     own = next(one for one in boxes.modules() if isinstance(one, Stages))
     model = model or (_MODEL_OF_WEIGHTS if weights else None)
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)  # Random features are then the same in every run.
+        torch.default_generator.manual_seed(0)  # Random features are then the same in every run.
         stages = Stages(
             model or own.name, list(STRIDES), pretrained and bool(model), weights, "tracker"
         )
@@ -57,8 +58,7 @@ def choose_stages(
 
 @torch.inference_mode()
 def features_of(patches: list[Image], network: nn.Module, device: torch.device) -> list[Features]:
-    crops = torch.from_numpy(np.stack(patches)).to(device)
-    stages = (maps.numpy(force=True) for maps in network(crops))
+    stages = download(network(upload(np.stack(patches), device)))
     return [
         [[hog(patch), fine], [middle], [coarse]]
         for patch, fine, middle, coarse in zip(patches, *stages, strict=True)

@@ -1,9 +1,10 @@
 """A tracker in which online filters and a trained box head correct each other."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import numpy as np
 import torch
@@ -36,6 +37,8 @@ from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
 from sotlab.methods.scales import ZOOM_LIMITS, ScaleStep
 from sotlab.runtime.runtime import Runtime
 from sotlab.runtime.threads import one_numpy_thread
+
+Seen = TypeVar("Seen")
 
 # However long and thin the target, the crop is at least this much larger.
 _LEAST_REACH = 1.5
@@ -137,7 +140,15 @@ class EnsembleTracker(BatchTracker[TrackState]):
     @one_numpy_thread()
     def advance(self, states: list[TrackState], images: list[Image]) -> list[Estimate]:
         sightings = self._sight(states, images, [state.motion.expected for state in states])
-        return list(map(self._follow, states, images, sightings))
+        confidences = [
+            one.confidence if state.presence.sees(one) else ABSENT
+            for state, one in zip(states, sightings, strict=True)
+        ]
+        doubted = [at for at, one in enumerate(confidences) if one < self.doubted_below]
+        for at, found in self._look_elsewhere(states, images, doubted).items():
+            sightings[at], confidences[at] = found, found.confidence
+            states[at].motion = Motion(found.centre, self.head.momentum)
+        return list(map(self._follow, states, images, sightings, confidences))
 
     def response_of(self, state: TrackState) -> Response | None:
         if state.sighting is None:
@@ -167,11 +178,9 @@ class EnsembleTracker(BatchTracker[TrackState]):
         boxes = [box_around(at, state.size) for state, at in zip(states, places, strict=True)]
         return self.proposer.search([state.template for state in states], images, boxes)
 
-    def _follow(self, state: TrackState, image: Image, sighting: Sighting) -> Estimate:
-        confidence = sighting.confidence if state.presence.sees(sighting) else ABSENT
-        if confidence < self.doubted_below and (found := self._look_elsewhere(state, image)):
-            sighting, confidence = found, found.confidence
-            state.motion = Motion(found.centre, self.head.momentum)
+    def _follow(
+        self, state: TrackState, image: Image, sighting: Sighting, confidence: float
+    ) -> Estimate:
         state.sighting, state.presence.is_absent = sighting, confidence == ABSENT
         # The best guess is followed even then, since it may be the target in a blur or a new pose.
         state.motion.move_to(sighting.centre, confidence, image)
@@ -179,16 +188,29 @@ class EnsembleTracker(BatchTracker[TrackState]):
             self._adapt(state, image, sighting)
         return Estimate(state.box, confidence)
 
-    def _look_elsewhere(self, state: TrackState, image: Image) -> Sighting | None:
+    def _look_elsewhere(
+        self, states: list[TrackState], images: list[Image], doubted: list[int]
+    ) -> dict[int, Sighting]:
+        """Try one more place for each of the doubted runs, and return the finds by run."""
+
+        def at_places(
+            look: Callable[..., list[Seen]], places: dict[int, Floats]
+        ) -> dict[int, Seen]:
+            runs = [states[at] for at in places], [images[at] for at in places]
+            seen = look(*runs, list(places.values())) if places else []
+            return dict(zip(places, seen, strict=True))
+
+        tiles = {at: self._next_tile(states[at], images[at]) for at in doubted}
+        best = {at: one.best(math.inf) for at, one in at_places(self._propose, tiles).items()}
+        fair = {at: centres(box) for at, (box, quality) in best.items() if quality >= _FAIR_QUALITY}
+        seen = at_places(self._sight, fair)
+        return {at: one for at, one in seen.items() if states[at].presence.finds(one)}
+
+    def _next_tile(self, state: TrackState, image: Image) -> Floats:
         geometry = self.network.geometry
         # A target in a tile of this side lies whole in the search crop.
         tile = geometry.window(state.box, geometry.search_size - geometry.exemplar_size // 2)
-        place = state.scan.next_place(image, state.size, tile.size[0])
-        box, quality = self._propose([state], [image], [place])[0].best(math.inf)
-        if quality < _FAIR_QUALITY:
-            return None
-        (sighting,) = self._sight([state], [image], [centres(box)])
-        return sighting if state.presence.finds(sighting) else None
+        return state.scan.next_place(image, state.size, tile.size[0])
 
     def _adapt(self, state: TrackState, image: Image, sighting: Sighting) -> None:
         """Update the size. Only a clear sighting is learned, since another may be an occluder."""

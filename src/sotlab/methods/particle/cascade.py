@@ -1,23 +1,14 @@
 """Which model decides a frame: steps 2 to 4 of the paper's algorithm."""
 
-from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import rankdata
 
 from sotlab.core.boxes import Floats
-from sotlab.core.frames import Image
-from sotlab.methods.particle.classifier import Samples
 
 RETRAINED, LOST = "retrained", "lost"
-
-
-class Model(Protocol):
-    def logits(self, patches: Image) -> Floats: ...
-
-    def train(self, samples: Samples, steps: int) -> None: ...
 
 
 class Decision(NamedTuple):
@@ -31,35 +22,53 @@ class Decision(NamedTuple):
 
 
 def decide(
-    models: Mapping[str, Model],
-    patches: Image,
-    penalties: Floats,
-    samples: Samples,
+    names: Sequence[str],
+    ask: Callable[[str, list[int]], list[Floats]],
+    train: Callable[[str, list[int]], None],
+    penalties: list[Floats],
     threshold: float,
-    steps: int,
-) -> Decision:
+) -> list[Decision]:
     """Ask the first model; then train and ask the second; then retrain and ask all.
 
-    A model's best candidate is the one with the highest logit less its penalty.
+    `ask` gives a model's logits for some of the runs, and `train` trains it for them. Only the
+    runs that are still in doubt go on to the next stage.
     """
-    logits: dict[str, Floats] = {}
+    runs = list(map(_Answers, penalties))
+    decisions: dict[int, Decision] = {}
+    doubted = list(range(len(runs)))
 
-    def confidence(name: str) -> float:
-        return float(expit(logits[name][(logits[name] - penalties).argmax()]))
+    def consult(name: str) -> None:
+        if runs[doubted[0]].logits:  # The first model is already trained after every frame.
+            train(name, doubted)
+        for at, logits in zip(doubted, ask(name, doubted), strict=True):
+            runs[at].logits[name] = logits
 
-    def decision(stage: str, by: str) -> Decision:
-        ranks = sum(rankdata(penalties - one, method="ordinal") for one in logits.values())
-        ranking = np.argsort(ranks, kind="stable")
-        return Decision(stage, logits[by] - penalties, confidence(by), ranking)
+    for name in names:
+        consult(name)
+        sure = [at for at in doubted if runs[at].confidence(name) >= threshold]
+        decisions |= {at: runs[at].decision(name, by=name) for at in sure}
+        if not (doubted := [at for at in doubted if at not in decisions]):
+            break
+    for name in names if doubted else ():
+        consult(name)
+    for at in doubted:
+        best = max(names, key=runs[at].confidence)
+        stage = RETRAINED if runs[at].confidence(best) >= threshold else LOST
+        decisions[at] = runs[at].decision(stage, by=best)
+    return [decisions[at] for at in range(len(runs))]
 
-    for name, model in models.items():
-        if logits:  # The first model is already trained after every frame.
-            model.train(samples, steps)
-        logits[name] = model.logits(patches)
-        if confidence(name) >= threshold:
-            return decision(name, by=name)
-    for name, model in models.items():
-        model.train(samples, steps)
-        logits[name] = model.logits(patches)
-    best = max(models, key=confidence)
-    return decision(RETRAINED if confidence(best) >= threshold else LOST, by=best)
+
+class _Answers:
+    """One run's logits. A model's best candidate has the highest logit less its penalty."""
+
+    def __init__(self, penalties: Floats) -> None:
+        self.penalties = penalties
+        self.logits: dict[str, Floats] = {}
+
+    def confidence(self, name: str) -> float:
+        return float(expit(self.logits[name][(self.logits[name] - self.penalties).argmax()]))
+
+    def decision(self, stage: str, by: str) -> Decision:
+        orders = (np.argsort(self.penalties - one, kind="stable") for one in self.logits.values())
+        ranking = np.argsort(sum(map(np.argsort, orders)), kind="stable")
+        return Decision(stage, self.logits[by] - self.penalties, self.confidence(by), ranking)

@@ -1,37 +1,26 @@
-"""A classifier of target and background: a linear layer, trained online on top of a network."""
+"""Classifiers of target and background: a linear layer for each run, trained online on a network.
+
+The runs' patches pass the network as one batch, and meet all of their linear layers in one product.
+"""
 
 import copy
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, linear
+from torch.optim.adam import adam
 
 from sotlab.core.boxes import Floats
-from sotlab.core.frames import Image
+from sotlab.methods.particle.samples import Samples
+from sotlab.runtime.transfers import download, upload
 
-# On a CPU, this many patches keep a network's maps in the cache.
+# On a CPU, this many patches keep a network's maps in the cache. On a GPU they take about 2 GB.
 _CHUNK = {"cpu": 128}
-_GPU_CHUNK = 4096
+_GPU_CHUNK = 32_768
 _DEEP_RATE = 0.02
-
-
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """Training patches, (n, 32, 32, 3). They are immutable, so their features can be cached."""
-
-    first: Image
-    """The first frame's target, scaled and rotated. These are kept, to prevent drift."""
-    recent: Image
-    """Later positives, in a first-in, first-out queue."""
-    negatives: Image
-    capacity: int
-
-    def renewed(self, positives: Image, negatives: Image) -> Self:
-        recent = np.concatenate([positives, self.recent])[: self.capacity]
-        return replace(self, recent=recent, negatives=negatives)
+_BETAS = (0.8, 0.99)
 
 
 @dataclass(frozen=True)
@@ -43,56 +32,134 @@ class Learning:
     whole_network: bool
 
 
+@dataclass(eq=False)
+class Head:
+    """What one run has learned."""
+
+    origin: Tensor
+    """The mean of the first negatives' features. Centred features need fewer steps."""
+    weights: Tensor
+    """One for each feature, and then the bias."""
+    moments: tuple[Tensor, Tensor, Tensor]
+    """Adam's two averages, and its count of steps."""
+    own_network: tuple[nn.Module, torch.optim.Optimizer] | None
+    cached: tuple[Samples, Tensor] | None = None
+
+
 class OnlineClassifier:
-    def __init__(self, network: nn.Module, samples: Samples, learning: Learning) -> None:
-        self.learning = learning
-        self.network = copy.deepcopy(network) if learning.whole_network else network
+    def __init__(self, network: nn.Module, learning: Learning) -> None:
+        self.network, self.learning = network, learning
         self.device = next(network.parameters()).device
-        with torch.no_grad():
-            # Centred features need fewer steps.
-            self.origin = self._features(samples.negatives).mean(dim=0)
-        self.weight = torch.zeros_like(self.origin, requires_grad=True)
-        self.bias = torch.zeros((), device=self.device, requires_grad=True)
-        groups = [{"params": [self.weight, self.bias], "lr": learning.rate}]
-        if learning.whole_network:
-            deep = list(self.network.requires_grad_().parameters())
-            groups.append({"params": deep, "lr": _DEEP_RATE * learning.rate})
-        self.optimizer = torch.optim.Adam(groups, betas=(0.8, 0.99), fused=True)
-        self._kept: tuple[Samples, Tensor] | None = None
 
     @torch.no_grad()
-    def logits(self, patches: Image) -> Floats:
-        """Return the (n,) log odds that each patch shows the target."""
-        scores = [self._head(self.network(chunk)) for chunk in self._chunks(patches)]
-        return torch.cat(scores).numpy(force=True).astype(np.float64)
+    def new_head(self, samples: Samples) -> Head:
+        negatives = samples.patches[samples.first + samples.recent :]
+        origin = self._features(self.network, negatives).mean(dim=0)
+        weights, mean, square = (origin.new_zeros(len(origin) + 1) for _ in range(3))
+        head = Head(origin, weights, (mean, square, origin.new_zeros(())), None)
+        if self.learning.whole_network:
+            own, rate = (
+                copy.deepcopy(self.network).requires_grad_(),
+                _DEEP_RATE * self.learning.rate,
+            )
+            head.own_network = own, torch.optim.Adam(own.parameters(), rate, _BETAS, fused=True)
+        return head
+
+    @torch.no_grad()
+    def logits(self, heads: list[Head], patches: list[Tensor]) -> list[Floats]:
+        """Return the log odds that each of a run's patches shows its target."""
+        layer = _layer(heads, torch.stack([head.weights for head in heads]))
+        scores = [
+            linear(network(chunk), *layer)
+            for network, batch in self._batches(heads, patches)
+            for chunk in self._chunks(batch)
+        ]
+        (table,) = download([torch.cat(scores)])
+        parts = np.split(table.astype(np.float64), np.cumsum(list(map(len, patches)))[:-1])
+        return [part[:, run] for run, part in enumerate(parts)]
 
     @torch.enable_grad()
-    def train(self, samples: Samples, steps: int) -> None:
+    def train(self, heads: list[Head], samples: list[Samples], steps: int) -> None:
         """Take full-batch gradient steps, with both classes weighted equally."""
-        counts = [len(samples.first), len(samples.recent), len(samples.negatives)]
-        anchor = self.learning.anchor if counts[1] else 1.0
-        each = np.array([anchor, 1 - anchor, 1]) / np.maximum(counts, 1)
-        columns = np.repeat([[1, 1, 0], each], counts, axis=1)
-        labels, weights = torch.tensor(columns, dtype=torch.float32, device=self.device)
+        labels, shares = self._targets(samples)
+        optimizers = [head.own_network[1] for head in heads if head.own_network]
+        fixed = None if optimizers or not steps else self._cached_features(heads, samples)
         for _ in range(steps):
-            logits = self._head(self._features_of(samples))
-            loss = binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
-            self.optimizer.zero_grad()
-            (loss + self.learning.decay * self.weight.square().sum()).backward()
-            self.optimizer.step()
+            features = self._features_of(heads, samples) if fixed is None else fixed
+            weights = torch.stack([head.weights for head in heads]).requires_grad_()
+            logits = linear(features, *_layer(heads, weights))
+            loss = binary_cross_entropy_with_logits(logits, labels, shares, reduction="sum")
+            (loss + self.learning.decay * weights[:, :-1].square().sum()).backward()
+            self._step(heads, weights.grad)
+            for optimizer in optimizers:
+                optimizer.step()
+                optimizer.zero_grad()
 
-    def _head(self, features: Tensor) -> Tensor:
-        return features @ self.weight + (self.bias - self.origin @ self.weight)
+    @torch.no_grad()
+    def _step(self, heads: list[Head], gradients: Tensor | None) -> None:
+        """Take Adam's step for all heads at once. Each has made its own number of them."""
+        assert gradients is not None
+        means, squares, counts = map(list, zip(*(head.moments for head in heads), strict=True))
+        weights, (beta1, beta2) = [head.weights for head in heads], _BETAS
+        adam(
+            *(weights, list(gradients.contiguous().unbind()), means, squares, [], counts),
+            fused=True,
+            amsgrad=False,
+            beta1=beta1,
+            beta2=beta2,
+            lr=self.learning.rate,
+            weight_decay=0,
+            eps=1e-8,
+            maximize=False,
+        )
 
-    def _features_of(self, samples: Samples) -> Tensor:
-        if self.learning.whole_network or self._kept is None or self._kept[0] is not samples:
-            patches = np.concatenate([samples.first, samples.recent, samples.negatives])
-            self._kept = samples, self._features(patches)
-        return self._kept[1]
+    def _targets(self, samples: list[Samples]) -> tuple[Tensor, Tensor]:
+        """Return the (n, runs) labels and weights. A patch has no weight for the other runs."""
+        rows = []
+        for run, one in enumerate(samples):
+            anchor = self.learning.anchor if one.recent else 1.0
+            each = np.array([anchor, 1 - anchor, 1]) / np.maximum(one.counts, 1)
+            rows.append(np.repeat([[1, 1, 0], each, [run] * 3], one.counts, axis=1))
+        labels, weights, owners = upload(np.hstack(rows), self.device)[:, :, None]
+        shares = weights * (owners == torch.arange(len(samples), device=self.device))
+        return labels.expand_as(shares), shares
 
-    def _features(self, patches: Image) -> Tensor:
-        return torch.cat([self.network(chunk) for chunk in self._chunks(patches)])
+    def _cached_features(self, heads: list[Head], samples: list[Samples]) -> Tensor:
+        known = {
+            head: head.cached[1]
+            for head, one in zip(heads, samples, strict=True)
+            if head.cached and head.cached[0] is one
+        }
+        stale = {head: one for head, one in zip(heads, samples, strict=True) if head not in known}
+        if stale:
+            features = self._features_of(list(stale), list(stale.values()))
+            parts = features.split([len(one.patches) for one in stale.values()])
+            for (head, one), part in zip(stale.items(), parts, strict=True):
+                head.cached, known[head] = (one, part), part
+        return _joined([known[head] for head in heads])
 
-    def _chunks(self, patches: Image) -> tuple[Tensor, ...]:
-        size = _CHUNK.get(self.device.type, _GPU_CHUNK)
-        return torch.split(torch.from_numpy(patches).to(self.device), size)
+    def _features_of(self, heads: list[Head], samples: list[Samples]) -> Tensor:
+        batches = self._batches(heads, [one.patches for one in samples])
+        return _joined([self._features(*batch) for batch in batches])
+
+    def _batches(self, heads: list[Head], patches: list[Tensor]) -> list[tuple[nn.Module, Tensor]]:
+        """Join the runs' patches, unless each run has a network of its own."""
+        own = [head.own_network[0] for head in heads if head.own_network]
+        return list(zip(own, patches, strict=True)) if own else [(self.network, _joined(patches))]
+
+    def _features(self, network: nn.Module, patches: Tensor) -> Tensor:
+        return _joined([network(chunk) for chunk in self._chunks(patches)])
+
+    def _chunks(self, patches: Tensor) -> tuple[Tensor, ...]:
+        return torch.split(patches, _CHUNK.get(self.device.type, _GPU_CHUNK))
+
+
+def _layer(heads: list[Head], weights: Tensor) -> tuple[Tensor, Tensor]:
+    """Turn the heads' stacked weights into a linear layer on features that are not centred."""
+    origins = torch.stack([head.origin for head in heads])
+    return weights[:, :-1], weights[:, -1] - (origins * weights[:, :-1]).sum(dim=1)
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    """Concatenate, but spare a CPU the copy of a single part."""
+    return parts[0] if len(parts) == 1 and parts[0].is_cpu else torch.cat(parts)

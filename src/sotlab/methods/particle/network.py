@@ -109,7 +109,7 @@ def standardised(patches: Tensor) -> Tensor:
 
 def whitened(patches: Tensor) -> Tensor:
     """Subtract most of each patch's blur, since Gaussian units assume independent pixels."""
-    values, blur = standardised(patches).contiguous(), _BLUR.to(patches.device)
+    values, blur = standardised(patches).contiguous(), _BLUR.to(patches.device, non_blocking=True)
     sharp = torch.sub(values, blur @ (values @ blur.T), alpha=_REMOVED_BLUR)
     return (_WHITENED_GAIN * sharp).contiguous(memory_format=torch.channels_last)
 

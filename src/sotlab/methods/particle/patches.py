@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
 from torch import Tensor
 
 from sotlab.core.boxes import Floats, box_around, centres, overlaps
 from sotlab.core.crops import mean_colour
 from sotlab.core.frames import Image
+from sotlab.runtime.atlas import Atlas
 from sotlab.runtime.compiling import compiled
+from sotlab.runtime.transfers import upload
 
 PATCH_SIDE = 32
 
@@ -26,8 +29,20 @@ class PatchBatch(NamedTuple):
     """The class of each patch, shaped (B,)."""
 
 
-def crop_boxes(image: Image, boxes: Floats, context: float, angles: Floats | float = 0.0) -> Image:
-    """Crop boxes of similar sizes to (n, 32, 32, 3), as `crop` would, but in a single warp."""
+class Cut(NamedTuple):
+    """Patches of one frame, before they are sampled."""
+
+    region: Image
+    """The part of the frame that they need, shrunk to about their resolution."""
+    fill: list[float]
+    corners: Floats
+    """The (n, 2) places of their first pixels' centres in the region."""
+    steps: Floats
+    """The (n, 2, 2) moves in the region for a pixel right and down."""
+
+
+def cut_of(image: Image, boxes: Floats, context: float, angles: Floats | float = 0.0) -> Cut:
+    """Prepare the patches of boxes of similar sizes."""
     middles, sizes = centres(boxes), boxes[:, 2:] * context
     cos, sin = (np.broadcast_to(one(angles), len(boxes)) for one in (np.cos, np.sin))
     right, down = sizes[:, :1] * np.c_[cos, sin], sizes[:, 1:] * np.c_[-sin, cos]
@@ -39,13 +54,44 @@ def crop_boxes(image: Image, boxes: Floats, context: float, angles: Floats | flo
     shrink = np.maximum(np.median(sizes, axis=0) / PATCH_SIDE, 1)
     size = np.ceil((far - near) / shrink).astype(int)
     region = image[near[1] : far[1], near[0] : far[0]]
-    small = cv2.resize(region, size.tolist(), interpolation=cv2.INTER_AREA)
-    framed = cv2.copyMakeBorder(small, 1, 2, 1, 2, cv2.BORDER_CONSTANT, value=mean_colour(image))
+    small = np.asarray(cv2.resize(region, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
     zoom = size / (far - near)
     steps = np.stack([right, down], axis=1) * zoom / PATCH_SIDE
+    corners = (middles - near) * zoom - steps.sum(axis=1) * (PATCH_SIDE - 1) / 2
+    return Cut(small, mean_colour(image), corners, steps)
+
+
+def crop_boxes(image: Image, boxes: Floats, context: float, angles: Floats | float = 0.0) -> Image:
+    """Crop boxes of similar sizes to (n, 32, 32, 3), as `crop` would, but in a single warp."""
+    return _sampled(cut_of(image, boxes, context, angles))
+
+
+def sample_patches(cuts: list[Cut], device: torch.device) -> Tensor:
+    """Return the (n, 32, 32, 3) patches of all cuts. A GPU samples them itself."""
+    if device.type == "cuda":
+        return resample(cuts, device)
+    each = list(map(_sampled, cuts))
+    return upload(each[0] if len(each) == 1 else np.concatenate(each), device)
+
+
+def resample(cuts: list[Cut], device: torch.device) -> Tensor:
+    """Sample in the same few operations however many cuts there are."""
+    regions, fills, corners, steps = zip(*cuts, strict=True)
+    atlas = Atlas(regions, fills, device)
+    owners = np.repeat(np.arange(len(cuts)), list(map(len, corners)))
+    moves = np.concatenate(steps).swapaxes(0, 1) * (2 / atlas.extent)
+    rows = np.array([atlas.places(np.concatenate(corners), owners), *moves, *atlas.limits(owners)])
+    corner, right, down, low, high = upload(rows, device)[:, :, None, None]
+    pixels = torch.arange(PATCH_SIDE, device=device)
+    places = (corner + right * pixels[:, None] + down * pixels[:, None, None]).clamp_(low, high)
+    levels = atlas.sample(places).permute(1, 2, 3, 0)
+    return levels.round().to(torch.uint8, memory_format=torch.contiguous_format)
+
+
+def _sampled(cut: Cut) -> Image:
+    framed = cv2.copyMakeBorder(cut.region, 1, 2, 1, 2, cv2.BORDER_CONSTANT, value=cut.fill)
     # The centre of the region's first pixel is at 0.5, and at 1 in the framed array.
-    corners = (middles - near) * zoom + 0.5 - steps.sum(axis=1) * (PATCH_SIDE - 1) / 2
-    return _warp(np.asarray(framed, np.uint8), corners, steps)
+    return _warp(np.asarray(framed, np.uint8), cut.corners + 0.5, cut.steps)
 
 
 def boxes_around(

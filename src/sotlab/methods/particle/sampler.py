@@ -2,16 +2,23 @@
 
 from abc import abstractmethod
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from sotlab.core.boxes import box_around
+from sotlab.core.crops import mean_colour
 from sotlab.core.frames import Image
 from sotlab.data.sampler import Sampler
 from sotlab.data.training_data import TrainingData
 from sotlab.datasets.classes import LabelledImages
-from sotlab.methods.particle.patches import PatchBatch, background_boxes, boxes_around, crop_boxes
+from sotlab.methods.particle.patches import (
+    PATCH_SIDE,
+    PatchBatch,
+    background_boxes,
+    boxes_around,
+    crop_boxes,
+)
 
 Group = tuple[Image, NDArray[np.int64]]
 
@@ -19,6 +26,8 @@ GROUP_SIZE = 8
 
 _BACKGROUND_OVERLAP = 0.5
 _SHIFT, _SCALE, _ANGLE, _GAIN = 0.04, 0.04, 0.1, 0.15
+_FRAME = 6
+_IN_FRAME = np.array([_FRAME, _FRAME, PATCH_SIDE, PATCH_SIDE], np.float64)
 
 
 class PatchSampler(Sampler):
@@ -32,8 +41,9 @@ class PatchSampler(Sampler):
     def sample(self, index: int, rng: np.random.Generator) -> Group:
         patches, labels = self.cut(rng)
         mirrored = np.where(rng.random((len(patches), 1, 1, 1)) < 0.5, patches[:, :, ::-1], patches)
-        tinted = mirrored * np.exp(rng.normal(0, _GAIN, (len(patches), 1, 1, 3)))
-        return np.minimum(tinted, 255).astype(np.uint8), labels
+        gains = np.exp(rng.normal(0, _GAIN, (len(patches), 1, 3)))
+        tables = np.minimum(np.arange(256)[:, None] * gains, 255).astype(np.uint8)
+        return np.array(list(map(cv2.LUT, mirrored, tables[:, None]))), labels
 
     def collate(self, samples: list[Group]) -> PatchBatch:
         patches, labels = map(np.concatenate, zip(*samples, strict=True))
@@ -69,12 +79,19 @@ class ImagePatches(PatchSampler):
 
     def cut(self, rng: np.random.Generator) -> Group:
         chosen = rng.integers(len(self.source.labels), size=GROUP_SIZE)
-        patches = []
-        for image in (np.ascontiguousarray(self.source.images[at]) for at in chosen):
-            size = np.array(image.shape[1::-1])
-            box = boxes_around(box_around(size / 2, size), 1, _SHIFT * size, _SCALE, rng)
-            patches.append(crop_boxes(image, box, context=1))
-        return np.concatenate(patches), self.source.labels[chosen]
+        # Side by side, each in a frame of its mean colour, they take one warp together.
+        strip = np.hstack([_framed(self.source.images[at]) for at in chosen])
+        boxes = boxes_around(_IN_FRAME, GROUP_SIZE, _SHIFT * PATCH_SIDE, _SCALE, rng)
+        boxes[:, 0] += len(strip) * np.arange(GROUP_SIZE)
+        return crop_boxes(strip, boxes, context=1), self.source.labels[chosen]
+
+
+def _framed(image: Image) -> Image:
+    image = np.ascontiguousarray(image)
+    small = cv2.resize(image, (PATCH_SIDE, PATCH_SIDE), interpolation=cv2.INTER_AREA)
+    framed = np.full((PATCH_SIDE + 2 * _FRAME,) * 2 + (3,), mean_colour(image), np.uint8)
+    framed[_FRAME:-_FRAME, _FRAME:-_FRAME] = small
+    return framed
 
 
 def from_videos() -> None:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from sotlab.core.boxes import Floats
 from sotlab.core.errors import require
+from sotlab.runtime.transfers import download
 
 # Maps that vary less than this, relative to their level, hold only rounding noise.
 _FLAT = 1e-5
@@ -51,21 +52,30 @@ class PeakFinder:
         tops[:, 1:] *= self.scale_penalty
         scales = tops.argmax(dim=1)
 
-        chosen = fine[torch.arange(len(fine)), scales].flatten(1)
+        chosen = fine[torch.arange(len(fine), device=fine.device), scales].flatten(1)
         shares = chosen - chosen.amin(dim=1, keepdim=True)
         shares /= shares.sum(dim=1, keepdim=True).clamp(min=1e-30)
         positions = torch.lerp(shares, self.window.flatten(), self.window_weight).max(dim=1).indices
         prominences = chosen.gather(1, positions[:, None])[:, 0] - chosen.mean(dim=1)
+        return self._peaks(*download(map(_exact, (scales, positions, prominences, flat))))
 
+    def _peaks(
+        self, scales: Floats, positions: Floats, prominences: Floats, flat: Floats
+    ) -> list[Peak]:
         require(
-            bool(prominences.isfinite().all()),
+            bool(np.isfinite(prominences).all()),
             "The network's scores are NaN or infinite. Its training diverged, or its weights are "
             "damaged. Lower optimizer.lr, or name another checkpoint.",
         )
-        rows, columns = np.divmod(positions.numpy(force=True), self.side)
+        rows, columns = np.divmod(positions, self.side)
         offsets = (np.column_stack([columns, rows]) - (self.side - 1) / 2) / self.upsampling
-        offsets[flat.numpy(force=True)] = 0
-        return list(map(Peak, scales.tolist(), offsets, prominences.clamp(min=0).tolist()))
+        offsets[flat > 0] = 0
+        return list(map(Peak, map(int, scales), offsets, np.maximum(prominences, 0).tolist()))
+
+
+def _exact(values: Tensor) -> Tensor:
+    """Convert to a dtype that holds floats and large indices alike. MPS has no float64."""
+    return (values.cpu() if values.is_mps else values).double()
 
 
 def _bicubic_basis(cells: int, side: int) -> Tensor:

@@ -9,6 +9,7 @@ from sotlab.core.frames import Image
 from sotlab.methods.siamfc.network import SiamFC
 from sotlab.methods.siamfc.peaks import PeakFinder
 from sotlab.runtime.device_crops import crop_batch
+from sotlab.runtime.transfers import upload
 
 _NEAR_CELLS = 3
 
@@ -72,6 +73,12 @@ class FastSearch(FullSearch):
         ]
         scores = present.repeat(1, len(self.zooms), 1, 1)
         patches = self.score(templates, images, windows, self.side)
-        for run, (x, y) in enumerate(corners.astype(int).tolist()):
-            scores[run, sides[run], y : y + _NEAR_CELLS, x : x + _NEAR_CELLS] = patches[run]
+        cells = corners.astype(int)[:, :, None] + np.arange(_NEAR_CELLS)
+        places = (
+            np.arange(len(boxes))[:, None, None, None],
+            np.array([np.arange(len(self.zooms))[side] for side in sides])[:, :, None, None],
+            cells[:, None, 1, :, None],
+            cells[:, None, 0, None, :],
+        )
+        scores.view(-1)[upload(np.ravel_multi_index(places, scores.shape), scores.device)] = patches
         return scores

@@ -33,8 +33,8 @@ class TrackState:
     """The current size, relative to the first."""
     growing: bool = True
     """Whether a fast search next tries the larger scales. It keeps a direction that wins."""
-    last_map: tuple[Tensor, Floats] | None = None
-    """The winning scale's scores, left on the device, and the box that they cover."""
+    last_map: tuple[Tensor, tuple[int, int], Floats] | None = None
+    """The batch's scores on the device, the winning map's place in them, and the box it covers."""
 
     @property
     def box(self) -> Floats:
@@ -87,10 +87,10 @@ class SiamFCTracker(BatchTracker[TrackState]):
         estimates = []
         responses = self._responses(states, images)
         peaks = self.find_peaks(responses)
-        for state, image, maps, peak in zip(states, images, responses, peaks, strict=True):
+        for at, (state, image, peak) in enumerate(zip(states, images, peaks, strict=True)):
             cell = self._cell_size(state) * self.search.cell_zooms[peak.scale]
-            region = box_around(state.centre, np.full(2, maps.shape[-1] * cell))
-            state.last_map = (maps[peak.scale], region)
+            region = box_around(state.centre, np.full(2, responses.shape[-1] * cell))
+            state.last_map = (responses, (at, peak.scale), region)
             state.centre = np.clip(state.centre + peak.offset * cell, 0, image.shape[1::-1])
             state.zoom *= 1 + self.scale_damping * (self.zooms[peak.scale] - 1)
             state.growing ^= peak.scale == 0
@@ -100,15 +100,16 @@ class SiamFCTracker(BatchTracker[TrackState]):
             estimates.append(Estimate(state.box, confidence))
         if self.template_rate:
             fresh = self._templates([estimate.box for estimate in estimates], images)
-            for state, template in zip(states, fresh, strict=True):
-                state.template = state.template.lerp(template, self.template_rate)
+            rolled = torch.cat([state.template for state in states]).lerp(fresh, self.template_rate)
+            for state, template in zip(states, rolled.split(1), strict=True):
+                state.template = template
         return estimates
 
     def response_of(self, state: TrackState) -> Response | None:
         if state.last_map is None:
             return None
-        scores, region = state.last_map
-        return Response(scores.numpy(force=True).astype(np.float64), region)
+        scores, place, region = state.last_map
+        return Response(scores[place].numpy(force=True).astype(np.float64), region)
 
     def _responses(self, states: list[TrackState], images: list[Image]) -> Tensor:
         templates = torch.cat([state.template for state in states])

@@ -11,6 +11,8 @@ from sotlab.core.errors import SotlabError
 from sotlab.core.run_files import LAST
 from sotlab.training.history import History
 
+_STEPS_BETWEEN_READS = 50
+
 
 class SaveLast(Callback):
     """Saves after each epoch. Stops training that has diverged before it can be saved."""
@@ -22,7 +24,9 @@ class SaveLast(Callback):
     def on_before_backward(
         self, trainer: Trainer, pl_module: LightningModule, loss: torch.Tensor
     ) -> None:
-        self._require_finite(trainer, bool(loss.isfinite()))
+        # Reading a GPU's loss waits for it. NaN stays in the weights, and so is not missed.
+        if not loss.is_cuda or trainer.global_step % _STEPS_BETWEEN_READS == 0:
+            self._require_finite(trainer, bool(loss.isfinite()))
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         weights = pl_module.state_dict().values()
