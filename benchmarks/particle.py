@@ -70,8 +70,8 @@ def stages(otb: str, checkpoint: str) -> None:
         setattr(owner, name, timed)
 
     watch(tracking, "proposals_near", "selective search")
-    for step in ("cut_of", "sample_patches"):
-        watch(tracking, step, "cutting patches")
+    watch(tracking, "cut_of", "placing patches")
+    watch(tracking, "sample_patches", "cutting patches")
     for step in ("predict", "join", "weigh", "resample_if_needed"):
         watch(ParticleFilter, step, "particle filter")
     watch(OnlineClassifier, "logits", lambda one: f"{type(one.network).__name__} scoring")
