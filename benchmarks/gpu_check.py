@@ -23,11 +23,14 @@ import sotlab
 from sotlab.cli import main
 from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.job import Job
-from sotlab.core.boxes import overlaps
+from sotlab.core.boxes import box_around, centres, overlaps
 from sotlab.core.sequence import Sequence
+from sotlab.data.device_colours import DRAWS, DeviceColours
+from sotlab.evaluation.protocols import one_pass
 from sotlab.launch.gpu_probe import default_device
+from sotlab.speed import timings
 
-AIMS = {"training with loader": 5000, "evaluation": 59_000 / 30}
+AIMS = {"training with loader": 5000, "whole benchmark": 59_000 / 30}
 
 QUIET = ["wandb.mode=disabled", "report.enabled=false"]
 VIDEOS = ["benchmark.videos=2", "benchmark.frames=4"]
@@ -83,23 +86,45 @@ def train(folder: Path, method: str, *settings: str) -> None:
     assert json.loads((folder / "run.json").read_text())["accelerator"] == "cuda"
 
 
-def agrees_with_the_cpu(_: Path, least_overlap: float, **choice: object) -> None:
-    """Track the same frames on both devices, and compare the boxes."""
-    video, found = _video(), []
-    for device, runtime in (("cpu", "plain"), ("cuda", "tuned")):
-        tracker = sotlab.load_tracker(device=device, runtime=runtime, **choice)
-        tracker.init(video.frame(0), video.boxes[0])
-        found.append(np.array([tracker.update(video.frame(at)).box for at in range(1, len(video))]))
-    assert overlaps(*found).min() >= least_overlap, found
+def follow(device: str, together: bool, **choice: object) -> np.ndarray:
+    """Track three runs of different sizes for two frames, in float32."""
+    tracker, video = sotlab.load_tracker(device=device, runtime="plain", **choice), _video()
+    assert isinstance(tracker, sotlab.BatchTracker)
+    starts = [box_around(centres(video.boxes[0]), zoom * video.boxes[0, 2:]) for zoom in (1, 2, 4)]
+    states, boxes = [tracker.start(video.frame(0), box) for box in starts], []
+    for image in map(video.frame, (1, 2)):
+        for batch in [states] if together else ([state] for state in states):
+            boxes += [one.box for one in tracker.advance(batch, [image] * len(batch))]
+    return np.array(boxes)
+
+
+def agrees_with_the_cpu(**choice: object) -> None:
+    """Compare a batch on the GPU with single runs on the CPU. Rounding may tip one close call."""
+    with torch.backends.cudnn.flags(enabled=False):  # It would round to TF32.
+        agreement = overlaps(follow("cuda", True, **choice), follow("cpu", False, **choice))
+    assert (agreement > 0.9).sum() >= len(agreement) - 2, agreement
+
+
+def trains_and_agrees(folder: Path, method: str, settings: list[str]) -> None:
+    train(folder, method, *settings)
+    agrees_with_the_cpu(checkpoint=folder / "checkpoints/best.ckpt")
+
+
+def colours_agree(_: Path) -> None:
+    crops, draws = torch.from_numpy(_video().frame(0)[:64, :64].copy()), np.random.default_rng(0)
+    batch, numbers = crops.expand(16, -1, -1, -1).contiguous(), draws.random((16, DRAWS))
+    found = [DeviceColours(*[0.5] * 5)(one, one, numbers)[1].cpu() for one in (batch, batch.cuda())]
+    assert (found[0].int() - found[1]).abs().max() <= 2
 
 
 def checks() -> Iterator[tuple[str, Callable[[Path], None]]]:
     """Yield the checks that an emulated GPU can run too."""
     for method in METHODS:
-        yield method, lambda folder, method=method: train(folder, method, *VARIANTS.get(method, ()))
-    yield "particle-batched", lambda folder: train(folder, "particle")
+        yield method, partial(trains_and_agrees, method=method, settings=VARIANTS.get(method, []))
+    yield "particle-batched", partial(trains_and_agrees, method="particle", settings=[])
     for tracker in ("anchor_free", "default"):
-        yield f"{tracker}-agrees", partial(agrees_with_the_cpu, least_overlap=0.9, tracker=tracker)
+        yield f"shipped-{tracker}", lambda _, tracker=tracker: agrees_with_the_cpu(tracker=tracker)
+    yield "colours", colours_agree
 
 
 def hardware_checks() -> Iterator[tuple[str, Callable[[Path], None]]]:
@@ -136,11 +161,22 @@ def _export_and_track(folder: Path) -> None:
         run(folder / name, "task=track", weights, f"video={frames}", "box=[40,40,30,30]")
 
 
+def time_whole_benchmark(folder: Path, settings: list[str]) -> None:
+    """Time all of it, since its longest videos end with the batch nearly empty."""
+    job = Job.of_command(["experiment=siamfc_gpu", "trainer=gpu", *settings])
+    runs = one_pass(open_benchmark(job).benchmark.targets)
+    (seconds,), frames = timings.evaluation(job, runs), sum(len(run.sequence) for run in runs)
+    row = {"name": "whole benchmark", "unit": "frame", "frames": frames, "tuned_ms": 1000 * seconds}
+    folder.mkdir(parents=True)
+    (folder / "speed.json").write_text(json.dumps({"rows": [row]}))
+
+
 def check_all(output: Path, timed_on: list[str]) -> bool:
     every = [*checks(), *hardware_checks()]
     for name, amounts in TIMINGS.items():
         settings = [*SPEED, *amounts, *(timed_on or GENERATED)]
         every.append((name, lambda folder, settings=settings: run(folder, *settings)))
+    every.append(("whole-benchmark", partial(time_whole_benchmark, settings=timed_on or GENERATED)))
     results = {}
     for name, check in every:
         began, error = time.perf_counter(), None
@@ -154,15 +190,19 @@ def check_all(output: Path, timed_on: list[str]) -> bool:
         file.parent.name: json.loads(file.read_text()) for file in output.glob("*/speed.json")
     }
     output.mkdir(parents=True, exist_ok=True)
-    (output / "gpu-check.json").write_text(json.dumps({"checks": results, **speeds}, indent=2))
+    (output / "gpu-check.json").write_text(
+        json.dumps({"format_version": 1, "checks": results, **speeds}, indent=2)
+    )
     for name, result in results.items():
         print(f"{name}: {'FAILED' if result['error'] else 'passed'} in {result['seconds']} s")
-    for row in (one for one in speeds.get("speed", {}).get("rows", ()) if one["name"] in AIMS):
-        tuned, plain = 1000 / row["tuned_ms"], 1000 / row["plain_ms"]
-        print(
-            f"{row['name']}: {tuned:,.0f} {row['unit']}s a second, and {plain:,.0f} on the plain "
-            f"path. The aim on an H100 is {AIMS[row['name']]:,.0f}."
+    for row in (
+        row for key in ("speed", "whole-benchmark") for row in speeds.get(key, {}).get("rows", ())
+    ):
+        plain = (
+            f", and {1000 / row['plain_ms']:,.0f} on the plain path" if "plain_ms" in row else ""
         )
+        aim = f" The aim on an H100 is {AIMS[row['name']]:,.0f}." if row["name"] in AIMS else ""
+        print(f"{row['name']}: {1000 / row['tuned_ms']:,.0f} {row['unit']}s a second{plain}.{aim}")
     print(f"Output: {output}")
     return not any(result["error"] for result in results.values())
 

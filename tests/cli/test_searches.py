@@ -4,7 +4,7 @@ import yaml
 from tests.support import NO_REPORT, NO_WANDB, TINY_DATA, TINY_RUN_WITHOUT_VAE, read_json
 
 SEARCH = ["-m", "hydra/sweeper=optuna", NO_WANDB, "report.max_targets=0", "output_dir=search"]
-BRIEF = [*SEARCH, NO_REPORT, "sweep.measure=benchmark"]
+BRIEF = [*SEARCH, NO_REPORT]
 
 
 def best_of(folder):
@@ -27,6 +27,7 @@ def test_a_search_maximises_the_held_out_score_and_resumes(sotlab, tmp_path):
 
 def test_a_trackers_settings_are_searched_on_the_held_out_videos(sotlab, tmp_path):
     space = ["task=evaluate", "tracker=kcf", "tracker.window=interval(1.5,3.0)"]
+    space.append("hydra.sweeper.storage=sqlite:///study.db")
     sotlab(*BRIEF, *space, "benchmark=held_out", *TINY_DATA, "hydra.sweeper.n_trials=2").succeeded()
     scores = [read_json(file)["success_auc"] for file in tmp_path.glob("search/*/metrics.json")]
     assert best_of(tmp_path / "search")["best_value"] == max(scores)
@@ -37,6 +38,7 @@ def test_a_trackers_settings_are_searched_on_the_held_out_videos(sotlab, tmp_pat
     [
         (["task=evaluate", "tracker=kcf", "tracker.rate=interval(0.0,0.1)"], "benchmark=held_out"),
         (["method=siamfc", *TINY_RUN_WITHOUT_VAE, "vae.lr=interval(0.001,0.1)"], "means nothing"),
+        (["method=siamfc", *TINY_RUN_WITHOUT_VAE, "seed=0,1"], "luckiest seed"),
     ],
 )
 def test_a_search_that_cannot_be_trusted_is_refused(sotlab, tmp_path, settings, phrase):

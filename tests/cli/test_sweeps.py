@@ -7,6 +7,7 @@ import pytest
 import yaml
 from filelock import FileLock
 from hydra._internal.core_plugins.basic_launcher import BasicLauncher
+from hydra.plugins.sweeper import Sweeper
 
 from sotlab.config.job import Job
 from sotlab.core.digests import file_digest
@@ -282,6 +283,7 @@ class TestASweepFile:
             return returned
 
         monkeypatch.setattr(BasicLauncher, "launch", launch_first)
+        monkeypatch.setattr(Sweeper, "validate_batch_is_legal", lambda *_: None)
         monkeypatch.setattr(
             Job, "run", lambda job: jobs.append(job.sweep.values) if job.sweep else run(job)
         )

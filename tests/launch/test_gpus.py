@@ -90,11 +90,14 @@ def test_the_batch_and_the_rate_grow_with_the_gpus(settings, gpus, batch, rate):
 
 def test_workers_fit_the_granted_cores_and_the_memory(monkeypatch):
     monkeypatch.setattr(capacity.joblib, "cpu_count", lambda: 96)
-    monkeypatch.setattr(capacity, "_free_megabytes", lambda: 40_000)
+    monkeypatch.setattr(capacity.psutil, "virtual_memory", lambda: Mock(available=2**40))
+    monkeypatch.setattr(capacity.Path, "read_text", lambda _: "max")
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "10")
-    assert capacity.loader_workers(capacity.granted_cores() // 4, 0, ranks_here=4) == 1
-    assert capacity.loader_workers(capacity.granted_cores(), 0, ranks_here=1) == 9
-    assert capacity.loader_workers(24, 3000, ranks_here=4) == 2
+    assert capacity.loader_workers(capacity.granted_cores() // 4, cache_mb=0) == 1
+    assert capacity.loader_workers(capacity.granted_cores(), cache_mb=3000) == 9
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "2000")
+    assert capacity.loader_workers(10, cache_mb=3000) == 4
+    assert capacity.loader_workers(5, cache_mb=3000) == 2
 
 
 @pytest.fixture
@@ -110,6 +113,7 @@ def submitted(monkeypatch):
         (["trainer=ddp", "hydra.launcher.gpus_per_node=4"], 40),
         (["trainer=multi_node", "hydra.launcher.gpus_per_node=8"], 80),
         (["hydra.launcher.gpus_per_node=null"], 10),
+        (["trainer=ddp", "hydra.launcher.gpus_per_node=8", "hydra.launcher.tasks_per_node=8"], 10),
     ],
 )
 def test_the_documented_requests_are_submitted(sotlab, submitted, settings, cpus):

@@ -60,7 +60,7 @@ def test_the_users_are_added_to_sotlabs_own(sotlab, tmp_path, added):
     (theirs,) = run.glob("logs/lightning_logs/*/metrics.csv")
     assert "val/success_auc" in theirs.read_text()
     assert list(read_log(run, "val/success_auc")) == [0, 1]
-    assert sum("generated/success_curve_table" in row for row in history(run)) == 2
+    assert sum("val/success_curve_table" in row for row in history(run)) == 2
 
 
 def test_averaged_weights_are_the_ones_scored_and_saved(sotlab, tmp_path):

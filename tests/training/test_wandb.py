@@ -12,13 +12,28 @@ import yaml
 from sotlab.training.callbacks.seeding import SeedEpochs
 from sotlab.training.history import History
 from sotlab.training.wandb_run import short_name
-from tests.support import NO_REPORT, TINY_BENCHMARK, TINY_RUN, read_json, read_log, write_otb
+from tests.support import (
+    NO_REPORT,
+    TINY_BENCHMARK,
+    TINY_DATA,
+    TINY_RUN,
+    read_json,
+    read_log,
+    write_otb,
+)
 from tests.wandb_files import of_kind, summary, values
 from tests.wandb_server import keys_in, logged_keys, panels_of, sync
 
 ONLINE = "wandb.mode=online"
 RUN = [*TINY_RUN, "wandb.videos=1", "output_dir=run"]
-KCF = ["task=evaluate", "tracker=kcf", *TINY_BENCHMARK, NO_REPORT, "wandb.videos=0"]
+KCF = [
+    "task=evaluate",
+    "tracker=kcf",
+    *TINY_BENCHMARK,
+    NO_REPORT,
+    "wandb.videos=0",
+    "report.max_targets=0",
+]
 
 
 def at_second_epoch(patch, action):
@@ -64,7 +79,7 @@ def test_an_online_sweep_is_ready_to_read(sotlab, wandb_server, tmp_path):
     plain, augmented = runs = list(wandb_server.runs.values())
     for ratio, run in enumerate(runs):
         assert_whole(run, folder / f"augment.ratio={ratio}")
-        assert run.config["arm"].startswith(f"augment.ratio={ratio} #")
+        assert ("augment.ratio=0" in run.config["arm"]) == (ratio == 0)  # The demo has ratio 1.
         assert (run.fields["groupName"], run.fields["jobType"]) == (
             short_name(folder.name),
             "train",
@@ -96,10 +111,12 @@ def test_an_online_sweep_is_ready_to_read(sotlab, wandb_server, tmp_path):
     assert len(wandb_server.views) == 2
 
 
-def test_an_outage_in_mid_run_costs_nothing(sotlab, wandb_server, monkeypatch, tmp_path):
+@pytest.mark.parametrize("status", [503, 404])
+def test_an_outage_in_mid_run_costs_nothing(sotlab, wandb_server, monkeypatch, tmp_path, status):
     monkeypatch.setenv("WANDB_FINISH_TIMEOUT", "1")
-    at_second_epoch(monkeypatch, lambda: setattr(wandb_server, "status", 503))
-    assert "wandb sync --include-online wandb" in sotlab(*RUN, ONLINE).succeeded().out
+    at_second_epoch(monkeypatch, lambda: setattr(wandb_server, "status", status))
+    done = sotlab(*RUN, ONLINE).succeeded()
+    assert "wandb sync" in done.out + done.err
     (run,) = wandb_server.runs.values()
     assert "score" not in run.summary
     wandb_server.status = 200
@@ -118,8 +135,6 @@ def test_a_resumed_run_continues_its_history(sotlab, wandb_server, monkeypatch, 
     assert_whole(run, tmp_path / "run")
     (model,) = wandb_server.artifacts.values()
     assert set(model["files"]) == {"checkpoints/best.ckpt", "checkpoints/last.ckpt"}
-    sync(tmp_path / "run", "--include-online", "wandb")  # Nothing is sent twice.
-    assert_whole(run, tmp_path / "run")
 
 
 def test_a_moved_offline_folder_syncs_whole(sotlab, wandb_server, monkeypatch, tmp_path):
@@ -167,12 +182,15 @@ def test_an_agents_value_leaves_the_section_of_its_name(
     parameters.write_text(yaml.safe_dump({"wandb_version": 1, "tracker": {"value": "kcf"}}))
     for name, value in {"SWEEP_ID": "s1", "RUN_ID": "r1", "SWEEP_PARAM_PATH": parameters}.items():
         monkeypatch.setenv(f"WANDB_{name}", str(value))
-    sotlab(*KCF, "output_dir=run").succeeded()
+    held_out = [one for one in KCF if one not in TINY_BENCHMARK]
+    sotlab(*held_out, "benchmark=held_out", *TINY_DATA, "output_dir=run").succeeded()
     config, settings = wandb_server.runs["r1"].config, (tmp_path / "run/config.yaml").read_text()
     assert config["tracker"] == "kcf"
     assert all(config[f"tracker.{k}"] == v for k, v in yaml.safe_load(settings)["tracker"].items())
 
     assert "W&B workspace" in sotlab("task=dashboard", "sweep_id=s1").succeeded().out
+    named = set().union(*map(keys_in, panels_of(wandb_server.views["view0"])))
+    assert named <= logged_keys(wandb_server.runs.values())
     sotlab("task=dashboard", "wandb.group=other").refused("no runs", "group other")
 
 
@@ -186,14 +204,15 @@ def test_the_summary_is_the_best_epochs_and_not_the_last_ones(sotlab, wandb_serv
 
 
 def test_runs_share_an_arm_if_only_their_seed_differs(sotlab, tmp_path):
-    def arm(*settings):
+    def arm(*settings, job=""):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         sotlab(*settings, f"output_dir={folder}").succeeded()
-        return values(of_kind(folder, "run")[0].config.update)["arm"]
+        return values(of_kind(folder / job, "run")[0].config.update)["arm"]
 
     first = arm(*KCF, "seed=0")
     assert arm("seed=1", *reversed(KCF), "wandb.notes=again") == first
-    assert arm(*KCF, "runtime.decode_ahead=false") != first
+    assert arm("-m", *KCF, "tracker.window=2.5,2.0", job="tracker.window=2.5") == first
+    assert arm(*KCF, "tracker.window=2.0").startswith("tracker=kcf tracker.window=2.0 #")
     assert arm(*KCF, "benchmark.frames=5") != first
 
 
@@ -209,8 +228,8 @@ def test_outside_results_are_logged_on_request(sotlab, tmp_path):
     assert summary(folder)["score"] == read_json(folder / "metrics.json")["success_auc"]
     tables = folder / "wandb/latest-run/files/media/table/result"
     (failures,), (attributes,) = (tables.glob(f"{one}_*") for one in ("failures", "attributes"))
-    assert read_json(failures)["data"] == [["Deer", 1, 31, 41, False]]
-    assert "Motion blur (MB)" in [row[0] for row in read_json(attributes)["data"]]
+    assert read_json(failures)["data"] == [["theirs", 0, "Deer", 1, 31, 41, False]]
+    assert "Motion blur (MB)" in [row[2] for row in read_json(attributes)["data"]]
 
 
 def test_long_names_stay_apart():

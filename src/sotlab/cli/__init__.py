@@ -27,7 +27,9 @@ OmegaConf.register_new_resolver(
     replace=True,
 )
 OmegaConf.register_new_resolver(
-    "sotlab_per_gpu", lambda amount, gpus: amount * (gpus or 1), replace=True
+    "sotlab_per_gpu",
+    lambda amount, gpus, tasks: amount * max((gpus or 1) // tasks, 1),
+    replace=True,
 )
 
 _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
@@ -39,13 +41,16 @@ def _run(arguments: list[str]) -> bool:
     if succeeded and StartSweep.started and adds_seeds(StartSweep.started[0].config["sweep"]):
         succeeded = _add_seeds(StartSweep.started[0], arguments, began)
     for sweep in StartSweep.started:
-        from sotlab.sweeps.summary import write_summary
+        from sotlab.sweeps.summary import show_dashboard, write_summary
 
         for path in stored_errors(sweep.folder):
             print(path.read_text(encoding="utf-8"), end="", file=sys.stderr)
         with if_stopped(sweep.how_to_resume):
-            write_summary(_described(sweep))
-        print_best(sweep.folder)
+            if StartSweep.is_search:  # A table of its benchmark's scores would invite tuning on it.
+                print_best(sweep.folder)
+                show_dashboard(_described(sweep))
+            else:
+                write_summary(_described(sweep))
     return succeeded
 
 

@@ -21,7 +21,7 @@ def is_search(hydra: Any) -> bool:
     return "optuna" in str(hydra.sweeper._target_).lower()
 
 
-def prepare_search(config: DictConfig, trial: Job, has_launcher: bool) -> int:
+def prepare_search(config: DictConfig, trial: Job, keys: list[str], has_launcher: bool) -> int:
     """Set up the sweeper for trials like this one, and return how many run at once."""
     task, settings, hydra = trial.choices["task"], trial.config["sweep"], config.hydra
     require(
@@ -34,8 +34,13 @@ def prepare_search(config: DictConfig, trial: Job, has_launcher: bool) -> int:
         "sweep.precision and sweep.max_minutes add seeds, and not trials. Set "
         "hydra.sweeper.n_trials.",
     )
+    require("seed" not in keys, "A search would pick the luckiest seed. Give it a single one.")
     at_once = 1 if settings["parallel"] == "auto" else int(settings["parallel"])
     typed = set(map(override_key, hydra.overrides.hydra))
+    require(
+        "hydra.sweeper.direction" not in typed or "maximize" in str(hydra.sweeper.direction),
+        "A search maximises the held-out score. Remove hydra.sweeper.direction.",
+    )
     with read_write(hydra):
         hydra.sweeper.direction = "maximize"
         if not has_launcher and "hydra.sweeper.n_jobs" not in typed:
@@ -45,6 +50,7 @@ def prepare_search(config: DictConfig, trial: Job, has_launcher: bool) -> int:
             hydra.sweeper.sampler.seed = trial.config["seed"]
         # This sweeper would hold a key at the first value that stands in for it.
         raw = cast(list[str], OmegaConf.to_container(hydra.overrides.task))
+        raw.insert(0, "sweep.measure=benchmark")  # Trials get no verdicts.
         hydra.overrides.task = list({override_key(one): one for one in raw}.values())
     console.print(f"The search has {counted(hydra.sweeper.n_trials, 'trial')}.", style="bold")
     return at_once

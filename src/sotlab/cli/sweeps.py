@@ -31,6 +31,7 @@ _JOBLIB = ("hydra/launcher=joblib", "hydra.launcher.batch_size=1")
 class StartSweep(Callback):
     started: ClassVar[list[Job]] = []
     """`main` concludes these, since Hydra calls no callback when a sweep ends with a failure."""
+    is_search: ClassVar[bool] = False
 
     def __init__(self, swept: list[str]) -> None:
         """`swept` is only stored here, where the jobs can read it."""
@@ -77,7 +78,7 @@ class StartSweep(Callback):
 
             check_allocations(sweep, jobs, config.hydra.launcher)
         plan = SweepPlan(sweep, jobs, keys, has_launcher)
-        trials = searches and prepare_search(config, sweep.step(jobs[0]), has_launcher)
+        trials = searches and prepare_search(config, sweep.step(jobs[0]), keys, has_launcher)
         if settings["plan_only"]:
             if not searches:
                 plan.show(in_full=True)
@@ -87,6 +88,7 @@ class StartSweep(Callback):
         if not searches:
             plan.show(in_full=False)
         self.started.append(sweep)
+        StartSweep.is_search = searches
         return keys, trials or plan.at_once
 
 

@@ -17,7 +17,9 @@ def with_batch_for(job: Job, gpus: int) -> Job:
         job.usage.mark_idle("data.min_gpu_batch", "data.batch_size")
         return job
     size = gpus * max(math.ceil(data.batch_size / gpus), data.min_gpu_batch) if gpus else 0
-    size = record_to_continue(job).get("identity", {}).get("data.batch_size", size)
+    earlier = record_to_continue(job).get("identity", {})
+    if "data.min_gpu_batch" in earlier:  # Otherwise its batch was given, and now is not.
+        size = earlier["data.batch_size"]
     if size in (0, data.batch_size):
         return job
     # The square root is the cautious rule. The linear one needs a warm-up, which not all have.
@@ -28,6 +30,6 @@ def with_batch_for(job: Job, gpus: int) -> Job:
         if isinstance(optimizer.get(key), float | int) and f"optimizer.{key}" not in job.given
     }
     changes = [f"data.batch_size={size}", *(f"optimizer.{k}={v:.3g}" for k, v in rates.items())]
-    console.print(f"To keep the GPUs busy: {' '.join(changes)}. Give these to choose others.")
+    console.print(f"To keep the GPUs busy: {' '.join(changes)}. Values that you give are kept.")
     config = merged(job.config, {"data": {"batch_size": size}, "optimizer": rates})
     return replace(job, config=config)

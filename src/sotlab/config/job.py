@@ -13,7 +13,7 @@ from sotlab.config.component import Component
 from sotlab.config.composing import compose, config_folders
 from sotlab.config.general_settings import check_general_settings
 from sotlab.config.options import FRAMEWORK_GROUPS, STORED_GROUPS, keys_set_by
-from sotlab.config.overrides import NO_EXPERIMENT
+from sotlab.config.overrides import NO_EXPERIMENT, without_demo
 from sotlab.config.usage import Usage
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
@@ -207,15 +207,27 @@ class Job:
         }
         choices = {group: name for group, name in self.choices.items() if group in read}
         config["output_dir"] = str(self.folder)
-        run = RunSpec(
-            self.folder, self.overrides, config, choices, self.sweep, dict(hardware), facts
-        )
+        described = self.overrides, config, choices, self.sweep, dict(hardware), facts
+        run = RunSpec(self.folder, *described, restated=self._restated)
         if self.checks_folder:
             from sotlab.runs.resume import check_folder  # It brings PyTorch along.
 
             check_folder(run)
             raise _DryRunEndedError
         return run
+
+    def _restated(self) -> set[str]:
+        """Compare options with those of the recipe, and settings with those of the options."""
+        typed = {override_key(one): one for one in self.overrides}
+        options = {key: one for key, one in typed.items() if key in self.choices}
+        recipe = [one for key, one in options.items() if key in ("task", "experiment", "method")]
+        usual = compose(without_demo(recipe), self.config_folders).hydra.runtime.choices
+        base = compose(without_demo(list(options.values())), self.config_folders)
+        defaults = dict(flatten(OmegaConf.to_container(base)))
+        present = dict(flatten(self.config))
+        return {key for key in options if usual.get(key) == self.choices[key]} | {
+            key for key in typed.keys() & defaults.keys() if defaults[key] == present.get(key)
+        }
 
 
 def absolute(path: object) -> Path:

@@ -68,7 +68,7 @@ def build_data(job: Job, module: TrackingModule, hardware: Hardware) -> VideoDat
         "val_starts",
     )
     if settings.workers == "auto" and hardware.gpus:
-        workers = loader_workers(hardware.cores, settings.cache_mb, len(hardware.devices))
+        workers = loader_workers(hardware.cores, settings.cache_mb)
         settings = replace(settings, workers=workers)
     videos, seed = open_videos(job), job.config["seed"]
     for count, kind, reason in (

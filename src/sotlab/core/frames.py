@@ -50,11 +50,9 @@ def decode_image(
         content = np.frombuffer(encoded, np.uint8)
         if (image := cv2.imdecode(content, flags)) is not None:
             # Cameras store 12 bits in 16, of which the top 8 are nearly black.
-            # OpenCV 4 gives a deep TIFF only in its own order of channels.
-            deeply = flags & ~cv2.IMREAD_COLOR_RGB | cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
-            deep = cv2.imdecode(content, deeply) if image.max() <= 16 else None
+            deep = cv2.imdecode(content, flags | cv2.IMREAD_ANYDEPTH) if image.max() <= 16 else None
             if deep is not None and deep.dtype == np.uint16 and deep.max() < 2**12:
-                image = cv2.cvtColor(deep // 16, cv2.COLOR_BGR2RGB)
+                image = deep // 16
             return np.asarray(image, dtype=np.uint8)
     raise FrameError(
         f"The frame {path} is empty, cut off or in an unknown format. Replace it with a whole "

@@ -57,6 +57,7 @@ TABLES = f"{ResultFile.REPORT}/tables"
 GENERATED_SAMPLES = f"{WorkFile.PICTURES}/vae-samples.png"
 LOGS, WANDB, PAPER_RUNS = "logs", "wandb", "runs"
 DASHBOARD_LINKS, WANDB_SUMMARY = f"{WANDB}/dashboard.txt", f"{WANDB}/summary.json"
+ANSWER_ID = f"{WANDB}/answer-id.txt"
 SEARCH_RESULT = "optimization_results.yaml"
 LOCK, SWEEP_LOCKS = ".lock", ".locks"
 

@@ -1,6 +1,7 @@
 """How many jobs and loader workers this machine can run at once."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,9 +28,14 @@ def granted_cores() -> int:
     return max(min(granted, joblib.cpu_count()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
-def loader_workers(own_cores: int, cache_mb: int, ranks_here: int) -> int:
-    """Count the workers of a rank on a GPU: one for each core but its own, as memory allows."""
-    fitting = (_free_megabytes() // ranks_here - _MB_OF_A_JOB) // (_MB_OF_A_WORKER + cache_mb)
+def loader_workers(own_cores: int, cache_mb: int) -> int:
+    """Count the workers of a rank on a GPU: one for each core but its own, as memory allows.
+
+    Other ranks and jobs share the memory as they share the cores.
+    """
+    own_memory = _free_megabytes() * own_cores // max(granted_cores(), own_cores)
+    own_memory //= int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    fitting = (own_memory - _MB_OF_A_JOB) // (_MB_OF_A_WORKER + cache_mb)
     return max(min(own_cores - 1, fitting, _MOST_WORKERS), 0)
 
 
@@ -81,4 +87,11 @@ def _free_megabytes() -> int:
     free = psutil.virtual_memory().available
     with suppress(OSError, ValueError):  # A container has a limit of its own, unless that is "max".
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return int(free) // 2**20
+    return min(int(free) // 2**20, _slurm_megabytes() or sys.maxsize)
+
+
+def _slurm_megabytes() -> int:
+    """Return this task's share of what Slurm has granted, or 0 if that has no limit."""
+    each, whole = (int(os.environ.get(f"SLURM_MEM_PER_{one}", 0)) for one in ("CPU", "NODE"))
+    on_node = int(os.environ.get("SLURM_CPUS_ON_NODE", 0)) or granted_cores()
+    return each * granted_cores() or whole * granted_cores() // on_node

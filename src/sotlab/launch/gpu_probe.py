@@ -10,11 +10,11 @@ import torch
 
 from sotlab.core.progress import console
 
-_OLDER_BUILD, _USUAL_BUILD = "cu126", "cu130"
 _REMEDY = (
-    "Install PyTorch's {0} build, with torchvision's: in sotlab's checkout, `make install "
-    "TORCH_BUILD={0}`. See docs/clusters.md."
+    "PyTorch's {0} build, with torchvision's: `make install TORCH_BUILD={0}` in sotlab's checkout, "
+    "with PyTorch's index for {0} in PIP_EXTRA_INDEX_URL. See docs/clusters.md."
 )
+_OLDER_BUILD, _USUAL_BUILD = map(_REMEDY.format, ("cu126", "cu130"))
 
 
 def has_gpu() -> bool:
@@ -26,7 +26,7 @@ def has_gpu() -> bool:
 def gpu_problem(index: int) -> str | None:
     """Say why a GPU cannot be used. It makes no context, which would take memory on the GPU."""
     if _lacks_cuda():
-        return f"PyTorch {torch.__version__} has no CUDA. {_REMEDY.format(_USUAL_BUILD)}"
+        return f"PyTorch {torch.__version__} has no CUDA. Install {_USUAL_BUILD}"
     build = f"PyTorch {torch.__version__}, built for CUDA {torch.version.cuda},"
     try:
         with warnings.catch_warnings(action="ignore"):  # The message below says it once.
@@ -37,14 +37,21 @@ def gpu_problem(index: int) -> str | None:
             )
     except (RuntimeError, AssertionError) as error:
         cause = re.split(r"(?<=\.)\s", str(error))[0]
-        return (
-            f"{build} cannot start on this GPU: {cause} CUDA 13 needs driver 580, and CUDA 12 "
-            f"driver 525. {_REMEDY.format(_OLDER_BUILD)}"
-        )
+        return f"{build} cannot start on this GPU: {cause} {_after_failed_start(cause)}"
     if torch.version.hip or any(_runs_on(capability, one) for one in built_for):
         return None
-    remedy = _REMEDY.format(_OLDER_BUILD if capability < (7, 5) else _USUAL_BUILD)
-    return f"{build} has no code for this GPU, which is sm_{capability[0]}{capability[1]}. {remedy}"
+    problem = f"{build} has no code for this GPU, which is sm_{capability[0]}{capability[1]}."
+    if capability < (7, 5):
+        return f"{problem} Install {_OLDER_BUILD}"
+    return f"{problem} It needs driver 580, and {_USUAL_BUILD}"
+
+
+def _after_failed_start(cause: str) -> str:
+    if "too old" not in cause:
+        return "Check that nvidia-smi works, and that the GPU is free."
+    if str(torch.version.cuda).startswith("12."):
+        return "Update the driver to 525 or later."
+    return f"Update the driver to 580. Or, for a card up to Hopper, install {_OLDER_BUILD}"
 
 
 def default_device() -> torch.device:

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import os
 import warnings
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -84,7 +85,10 @@ def find_hardware(placement: Settings) -> Hardware:
 def _accelerator(placement: Settings) -> object:
     """Lightning would take a GPU that this PyTorch cannot use, and Apple's MPS."""
     asked = placement.get("accelerator", "auto")
-    if asked == "auto" and placement.get("devices", 1) == 1 == placement.get("num_nodes", 1):
+    # A job that was queued for a GPU would hold it for hours, and not use it.
+    is_queued = os.environ.get("SUBMITIT_EXECUTOR") == "slurm"
+    is_single = placement.get("devices", 1) == 1 == placement.get("num_nodes", 1)
+    if asked == "auto" and is_single and not is_queued:
         return default_device().type
     if asked in ("auto", "gpu", "cuda") and has_gpu():
         # Without CUDA, Lightning would only say that there is no GPU.

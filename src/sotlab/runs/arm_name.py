@@ -5,29 +5,30 @@ from pathlib import PurePath
 from typing import Any
 
 from sotlab.core.digests import text_digest
-from sotlab.core.settings import Settings
 from sotlab.runs.experiment import Experiment
 from sotlab.runs.identity import is_incidental, is_placement
+from sotlab.runs.spec import RunSpec
 
-_NAMING = ("experiment", "method", "checkpoint")
-_SILENT = ("seed", "task")
-_LONGEST = 80
+_RECIPES = ("experiment", "method")
+_SILENT = ("seed", "task", "benchmark")
 
 
-def arm_name(record: dict[str, Any], config: Settings) -> str:
-    """Name the swept settings, or else the typed ones. A digest stands for all the rest."""
-    experiment = Experiment.of(record, config).after(record.get("origin"))
-    swept = record.get("swept", {}).keys() - {"seed", "trained"}
+def arm_name(record: dict[str, Any], run: RunSpec) -> str:
+    """Name the recipe and what the command changes in it. A digest stands for all the rest."""
+    experiment = Experiment.of(record, run.config).after(record.get("origin"))
+    settings, changed = experiment.settings, sorted(set(experiment.asked) - run.restated())
+    recipe = _RECIPES if settings["task"] == "train" else ()
     words = [
-        f"{key}={_shown(experiment.settings[key])}"
-        for key in sorted(swept or set(experiment.asked))
-        if key in experiment.settings and key not in _SILENT
-        if key in (*_NAMING, *swept) or not (is_incidental(key) or is_placement(key))
+        f"{key}={_shown(settings[key])}"
+        for key in dict.fromkeys([*recipe, *changed])
+        if key in settings and key.partition(".")[0] not in _SILENT
+        if key in (*_RECIPES, "checkpoint") or not (is_incidental(key) or is_placement(key))
     ]
     # Scores on different videos must not be averaged.
-    scored_on = record["fingerprints"].get("benchmark"), config.get("benchmark", {}).get("protocol")
+    protocol = run.config.get("benchmark", {}).get("protocol")
+    scored_on = record["fingerprints"].get("benchmark"), protocol
     digest = text_digest([json.dumps([experiment.identity, scored_on], sort_keys=True)])
-    return f"{' '.join(words)[:_LONGEST]} #{digest[:5]}".lstrip()
+    return " ".join([*words, f"#{digest[:5]}"])
 
 
 def _shown(value: object) -> str:

@@ -13,7 +13,7 @@ from sotlab.core.digests import file_digest, text_digest
 from sotlab.core.settings import Settings, flatten
 
 PLACEMENT = ("accelerator", "devices", "num_nodes", "strategy")
-"""These trainer settings say where the work is done. Batches and steps are the same anywhere."""
+"""These trainer settings say where the work is done."""
 
 PRECISION_SETTINGS = {"training": "trainer.precision", "tracking": "runtime.precision"}
 
@@ -21,7 +21,7 @@ PRECISION_SETTINGS = {"training": "trainer.precision", "tracking": "runtime.prec
 # their fingerprints, and an experiment or a method by the settings that it makes.
 _INCIDENTAL = re.compile(
     r"(output_dir|cache_dir|checkpoint|trained|experiment|method|wandb|report|sweep|hydra|(trainer\.)?logger"
-    r"|.*\.(root|_target_)|data\.(.*\.)?(masks|annotations)|benchmark\.(targets|also)|data\.(workers|cache_mb|min_gpu_batch)"
+    r"|.*\.(root|_target_)|data\.(.*\.)?(masks|annotations)|benchmark\.(targets|also)|data\.(workers|cache_mb)"
     r"|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
 )
 _FINGERPRINTED = {

@@ -43,7 +43,7 @@ def opened(logger: RunLogger, run: RunSpec, **config: object) -> AbstractContext
     config = {
         **run.config,
         "choices": run.choices,
-        "arm": arm_name(record, run.config),
+        "arm": arm_name(record, run) if logger.mode != "disabled" else "",
         **({"swept": run.sweep.values} if run.sweep else {}),
         **{key: record[key] for key in ("device", "precision") if key in record},
         **config,

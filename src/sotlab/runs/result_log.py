@@ -1,13 +1,13 @@
 """What W&B gets of a run's result. The keys are the same for every task and benchmark."""
 
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sotlab.core.errors import FrameError
+from sotlab.core.progress import console
 from sotlab.core.run_files import BEST, LAST, ResultFile
 from sotlab.core.tracker import Estimate
 from sotlab.evaluation.comparison import frames_at_hand
@@ -33,10 +33,14 @@ def log_result(run: RunSpec, logger: "RunLogger", evaluation: Evaluation) -> Non
         logger.plot_curves(prefix, evaluation.curves())
     for name, records in _tables(evaluation).items():
         if records:
-            rows = [list(one.values()) for one in records]
-            logger.table(f"{RESULT}/{name}", list(records[0]), rows)
-    with suppress(FrameError):  # Scoring stored boxes needs no frame.
+            # A dashboard joins the tables of all runs.
+            owner = [logger.wandb.run.config["arm"], run.config["seed"]]
+            rows = [[*owner, *one.values()] for one in records]
+            logger.table(f"{RESULT}/{name}", ["arm", "seed", *records[0]], rows)
+    try:
         _log_clips(logger, evaluation, run.config["wandb"]["videos"])
+    except (FrameError, OSError) as error:  # They must not cost the result.
+        console.print(f"W&B gets no videos. {error}")
 
 
 def log_artifacts(run: RunSpec, logger: "RunLogger") -> None:

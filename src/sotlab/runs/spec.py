@@ -1,5 +1,6 @@
 """A run as plain values: where it writes, and the settings that it has read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,8 @@ class RunSpec:
     hardware: Settings
     facts: Settings
     """Further entries of the record, such as "fingerprints" and "precision"."""
+    restated: Callable[[], set[str]] = set
+    """Lists the typed settings that only repeat their default. That takes a moment."""
 
     @cached_property
     def identity(self) -> Settings:

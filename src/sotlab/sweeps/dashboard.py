@@ -10,12 +10,11 @@ import wandb_workspaces.reports.v2 as wr
 import wandb_workspaces.workspaces as ws
 from wandb.sdk.lib.service.service_connection import WandbApiFailedError
 
-from sotlab.core.datasets import HELD_OUT
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.settings import Settings, flatten
 from sotlab.runs.result_log import RESULT, SCORE
 from sotlab.sweeps.panels import Logged, sections
-from sotlab.training.run_logger import STEP
+from sotlab.training.run_logger import EPOCH, STEP
 from sotlab.training.wandb_run import short_name
 
 _NEWEST_RUNS, _SHOWN_RUNS = 500, 100
@@ -67,8 +66,8 @@ def _logged(runs: list[tuple[Settings, Settings]], recent: Collection[str]) -> L
             if type(value) in (int, float):
                 values[key].add(value)
     numbers = [key for key in sorted(swept - {"seed"}) if len(values[key]) > 1]
-    # Only a training has curves of its held-out videos, and it scores its benchmark as often.
-    trainings = [summary for _, summary in runs if HELD_OUT + _CURVE in summary]
+    # What a training has curves of, it has scored by epoch.
+    trainings = [summary for _, summary in runs if EPOCH in summary]
     names = {key.removesuffix(_CURVE) for one in trainings for key in one if key.endswith(_CURVE)}
     return Logged(keys, numbers, sorted(names - {RESULT}))
 

@@ -1,6 +1,7 @@
 """What a sweep leaves in its own folder when it ends, and logs as one more run in its W&B group."""
 
 import csv
+import secrets
 import shlex
 import shutil
 from collections.abc import Collection
@@ -12,7 +13,14 @@ from sotlab.core.errors import SotlabError
 from sotlab.core.files import write_text
 from sotlab.core.frames import read_frame
 from sotlab.core.progress import console
-from sotlab.core.run_files import DASHBOARD_LINKS, FIGURES, SWEEP_LOCKS, TABLES, ResultFile
+from sotlab.core.run_files import (
+    ANSWER_ID,
+    DASHBOARD_LINKS,
+    FIGURES,
+    SWEEP_LOCKS,
+    TABLES,
+    ResultFile,
+)
 from sotlab.report.contents import Contents
 from sotlab.runs.reading import find_runs, is_finished
 from sotlab.runs.result_log import log_artifacts
@@ -35,8 +43,7 @@ def write_summary(sweep: RunSpec) -> None:
         present(sweep, contents)
         is_changed = _tables(sweep) != earlier
         keys = log_summary(sweep, contents) if is_changed else ()
-        if mode_of(sweep.config["wandb"]["mode"]) == "online":
-            _show_dashboard(sweep, keys, is_changed)
+        show_dashboard(sweep, keys, is_changed)
 
 
 def log_summary(sweep: RunSpec, contents: Contents) -> Collection[str]:
@@ -45,7 +52,11 @@ def log_summary(sweep: RunSpec, contents: Contents) -> Collection[str]:
         return ()
     name = sweep.config["wandb"]["name"] or sweep.folder.name
     logger = sweep.make_logger(group=_group(sweep), name=f"{name}/answer")
-    with logger.open({"overrides": sweep.overrides, "wandb": sweep.config["wandb"]}, "answer"):
+    # A sweep that grows keeps one such run, so that old verdicts do not stand beside new ones.
+    if not (resumes := (id_file := sweep.folder / ANSWER_ID).exists()):
+        write_text(id_file, secrets.token_hex(6))
+    config = {"overrides": sweep.overrides, "wandb": sweep.config["wandb"]}
+    with logger.open(config, "answer", id_file.read_text(), resumes):
         for path in _table_files(sweep):
             with path.open(newline="", encoding="utf-8") as file:
                 header, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
@@ -57,8 +68,10 @@ def log_summary(sweep: RunSpec, contents: Contents) -> Collection[str]:
     return logger.keys
 
 
-def _show_dashboard(sweep: RunSpec, keys: Collection[str], is_changed: bool) -> None:
-    """Print the links. The views are saved anew only if the results have changed."""
+def show_dashboard(sweep: RunSpec, keys: Collection[str] = (), is_changed: bool = False) -> None:
+    """Print an online sweep's links. The views are saved anew only if the results have changed."""
+    if mode_of(sweep.config["wandb"]["mode"]) != "online":
+        return
     import_wandb()
     from sotlab.sweeps.dashboard import save_dashboard  # An offline sweep does not wait for it.
 
@@ -69,8 +82,11 @@ def _show_dashboard(sweep: RunSpec, keys: Collection[str], is_changed: bool) -> 
             write_text(path, "".join(f"{link}\n" for link in links))
         console.print(path.read_text(encoding="utf-8"), end="")
     except SotlabError as error:
-        command = shlex.quote(f"wandb.group={group}")
-        console.print(f"{error} The results are whole. To save it: sotlab task=dashboard {command}")
+        place = {key: sweep.config["wandb"][key] for key in ("entity", "project")} | {
+            "group": group
+        }
+        settings = shlex.join(f"wandb.{key}={value}" for key, value in place.items() if value)
+        console.print(f"{error} Once the runs are synced: sotlab task=dashboard {settings}")
 
 
 def _group(sweep: RunSpec) -> str:

@@ -64,9 +64,6 @@ class WandbRun:
             self.run.finish(exit_code)
         except TimeoutError:
             self._advise("W&B did not take all of the log in time")
-            return
-        if self.run.settings.mode == "online":
-            self._mark_as_synced()
 
     def log_artifacts(self, places: Mapping[str, list[Path]]) -> None:
         """Log the files of each type as one artifact. They must not change any more."""
@@ -135,14 +132,6 @@ class WandbRun:
         """Syncing an attempt replaces the whole summary, and so would lose the earlier ones'."""
         if (path := self.folder / WANDB_SUMMARY).exists():
             self.run.summary.update(read_json(path, newest_version=1).get(self.run.id, {}))
-
-    def _mark_as_synced(self) -> None:
-        """Spare this attempt a second upload, unless an earlier one's could overwrite it."""
-        own = Path(self.run.settings.sync_file)
-        others = set(self.folder.glob(f"{WANDB}/*run-*/*-{self.run.id}.wandb")) - {own}
-        if all(Path(f"{one}.synced").exists() for one in others):
-            with suppress(OSError):
-                Path(f"{own}.synced").touch()
 
     def _advise(self, cause: str) -> None:
         command = f"cd {shlex.quote(str(self.folder))} && wandb sync --include-online {WANDB}"

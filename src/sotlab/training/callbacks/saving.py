@@ -24,7 +24,7 @@ class SaveLast(Callback):
     def on_before_backward(
         self, trainer: Trainer, pl_module: LightningModule, loss: torch.Tensor
     ) -> None:
-        # Reading a GPU's loss waits for it. NaN stays in the weights, and so is not missed.
+        # Reading a GPU's loss waits for it. Training that has diverged stays so until then.
         if not loss.is_cuda or trainer.global_step % _STEPS_BETWEEN_READS == 0:
             self._require_finite(trainer, bool(loss.isfinite()))
 
