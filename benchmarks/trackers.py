@@ -21,7 +21,8 @@ from sotlab.datasets.otb import read_otb
 from sotlab.datasets.plain import read_plain_benchmark
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.protocols import one_pass
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.trajectory import Trajectory
 
 HEADER = [
     "Tracker",

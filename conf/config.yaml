@@ -52,7 +52,7 @@ callbacks: {}
 logger: {}
 
 benchmark:
-  protocol: ope # Or tre, with 20 starts in time; sre, with 12 first boxes; or VOT's multistart.
+  protocol: ope # Or tre, with 20 starts in time; sre, with 12 first boxes; or VOT's multistart and reset.
   starts: null # Of each target under multistart. By default both ends and every 50th frame.
   max_run_frames: null # Under multistart. By default a run goes on to the video's end.
   every_n_epochs: 1

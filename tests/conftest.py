@@ -15,6 +15,8 @@ from sotlab.cli import main
 from tests.support import REPOSITORY, TINY_RUN, Finished
 from tests.wandb_server import serving
 
+PERSONAL = ("WANDB_", "SLURM_", "SOTLAB_ROOT")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 # The tests' tensors are tiny, and threads that wait on a busy machine cost far more than they save.
@@ -24,9 +26,9 @@ torch.set_num_threads(1)
 @pytest.fixture(scope="session", autouse=True)
 def private_caches(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("WANDB_", "SLURM_"))]:
+        for name in [name for name in os.environ if name.startswith(PERSONAL)]:
             patch.delenv(name)
-        for name in ("SOTLAB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CACHE_DIR"):
+        for name in ("SOTLAB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CACHE_DIR", "XDG_CONFIG_HOME"):
             patch.setenv(name, str(tmp_path_factory.mktemp("cache")))
         patch.setenv("OMP_NUM_THREADS", "1")
         patch.setenv("PYTHONPATH", str(REPOSITORY))  # For `tests.spies`, in other processes.

@@ -201,3 +201,12 @@ def shift_matrix(sample):
     """Row u is the (channels, rows, columns) sample, moved so that cell u comes first."""
     cells = np.ndindex(sample.shape[1:])
     return np.array([np.roll(sample, (-y, -x), axis=(1, 2)).ravel() for y, x in cells], float)
+
+
+def read_benchmark(option, root, *more):
+    """A benchmark as the command line opens it."""
+    from sotlab.config.benchmarks import open_benchmark
+    from sotlab.config.job import Job
+
+    job = Job.of_command([f"benchmark={option}", f"benchmark.root='{root}'", *more])
+    return open_benchmark(job).benchmark

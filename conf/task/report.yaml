@@ -2,4 +2,4 @@
 task:
   _target_: sotlab.tasks.report.report
 
-runs: ??? # Folders of runs, of sweeps, or (with a benchmark named) of any tracker's results.
+runs: ??? # Folders of runs, of sweeps, or (with a benchmark named) of any trackers' results.

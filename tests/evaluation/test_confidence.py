@@ -5,7 +5,8 @@ from sotlab.core.datasets import Benchmark
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.protocols import one_pass
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.trajectory import Trajectory
 
 ON, OFF, ABSENT = [10, 10, 20, 20], [90, 90, 20, 20], [np.nan] * 4
 

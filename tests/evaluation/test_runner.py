@@ -13,8 +13,9 @@ from sotlab.core.tracker import BatchTracker
 from sotlab.evaluation import runner
 from sotlab.evaluation.anchors import with_anchors
 from sotlab.evaluation.protocols import one_pass, plan
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.runner import run_tracker
+from sotlab.evaluation.trajectory import Trajectory
 from tests.support import smooth_noise, write_sequence
 
 

@@ -6,6 +6,7 @@ import pytest
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.plain import read_plain_benchmark
 from sotlab.evaluation.anchors import with_anchors
+from sotlab.evaluation.pixel_overlaps import pixel_overlaps
 from sotlab.evaluation.protocols import plan
 from sotlab.evaluation.vot import vot_run
 from tests.support import read_json, read_table, write_image, write_rows
@@ -54,4 +55,4 @@ def test_ten_missed_frames_in_a_row_are_a_failure(missed, absent, progress):
     boxes = truth.copy()
     boxes[5 : 5 + missed, 0], truth[absent] = 50, np.nan
     sequence = Sequence("A", Path(), np.empty(0, str), np.arange(30), truth)
-    assert vot_run(boxes, sequence).progress == progress
+    assert vot_run(pixel_overlaps(boxes, sequence), truth).progress == progress

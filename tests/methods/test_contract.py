@@ -1,4 +1,4 @@
-"""What every tracker promises. A new file in conf/tracker is held to it at once."""
+"""What each of our trackers promises. A new file in conf/tracker is held to it at once."""
 
 import numpy as np
 import pytest
@@ -16,7 +16,9 @@ from sotlab.methods.siamfc.network import SiamFC
 from sotlab.runtime.machine import CPU
 from tests.support import REPOSITORY, smooth_noise
 
-NAMES = sorted(file.stem for file in (REPOSITORY / "conf/tracker").glob("*.yaml"))
+# Other people's trackers make their own promises.
+FILES = (REPOSITORY / "conf/tracker").glob("*.yaml")
+NAMES = sorted(file.stem for file in FILES if ".adapters." not in file.read_text())
 NETWORKS = {
     "siamfc": lambda: SiamFC(Slim(16, 16), 63, 127),
     "cfnet": lambda: CFNet(Slim(16, 16), 63, 127, margin=16),

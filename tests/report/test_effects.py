@@ -14,7 +14,8 @@ from sotlab.evaluation.comparison import Arm, Entry, compare
 from sotlab.evaluation.explanation import explain
 from sotlab.evaluation.pooling import Pool
 from sotlab.evaluation.protocols import plan
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.report.arms import SweepSummary
 from sotlab.report.conclusion import advice, conclusion
 from sotlab.report.contents import Contents

@@ -10,7 +10,8 @@ from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Arm, Entry, TrainingLog, compare
 from sotlab.evaluation.pooling import pools_of
 from sotlab.evaluation.protocols import runs_of
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.report.arms import SweepSummary
 from sotlab.report.blocks import Picture
 from sotlab.report.contents import Contents

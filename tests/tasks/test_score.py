@@ -75,7 +75,7 @@ def test_our_own_run_scores_the_same_again(sotlab, trained, tmp_path, inner):
         ([], "results is not set"),
         (["results=nowhere"], "nowhere does not exist"),
         (["results=mine", "checkpoint=a.ckpt"], "means nothing to this task"),
-        (["results=mine", "benchmark.protocol=vot"], "'tre', 'sre' or 'multistart'"),
+        (["results=mine", "benchmark.protocol=vot"], "'sre', 'multistart' or 'reset'"),
         (["results=mine", "benchmark=OTB-50"], "otb2013 (51 targets) or benchmark=tb50"),
         (["results=mine", "benchmark=otb2015"], "benchmark=otb100"),
         (["results=mine", "benchmark=otb100"], "lacks 100 of the 100"),

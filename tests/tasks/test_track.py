@@ -236,3 +236,27 @@ def test_a_checkpoint_tracks_and_its_result_is_never_overwritten(sotlab, trained
     sotlab(*command, "output_dir=run").succeeded()
     assert len(found(tmp_path)) == 3
     sotlab(*command, "output_dir=run").refused("not overwritten")
+
+
+@pytest.mark.parametrize("tracker", ["kcf", "mil"])
+def test_several_targets_start_at_their_own_frames(track, tmp_path, tracker):
+    write_video(tmp_path / "a.mp4", drifting(8))
+    boxes = "box=(22,16,24,20), (25,16,24,20)"
+    track("video=a.mp4", boxes, "start_frame=[2,5]", f"tracker={tracker}").succeeded()
+    table = np.genfromtxt(tmp_path / "run/track.csv", delimiter=",", names=True)
+    for target, first in ((1, 2), (2, 5)):
+        rows, own = table[table["target"] == target], tmp_path / f"run/boxes-{target}.txt"
+        assert rows["frame"].tolist() == list(range(first, 8))
+        assert rows["x"] == pytest.approx(20 + rows["frame"], abs=2)
+        assert np.loadtxt(own, delimiter=",")[:, 0] == pytest.approx(rows["x"])
+    assert read_video(tmp_path / "run/tracked.mp4")[1] == pytest.approx(np.arange(6) / 25, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("start", "cause"),
+    [("3", "past the video's last frame, 2"), ("[0,1]", "2 numbers for 1 target")],
+)
+def test_a_start_that_does_not_fit_is_refused_before_any_output(track, tmp_path, start, cause):
+    write_video(tmp_path / "a.mp4", drifting(3))
+    track("video=a.mp4", BOX, f"start_frame={start}").refused(cause)
+    assert not (tmp_path / "run").exists()

@@ -22,6 +22,7 @@ MULTIRUN = ("-m", "--multirun")
 _NUMERIC_NAME = re.compile(r"(?<![^\[, ])\d[\d_.e]*(?![^\], ])")
 _CHOICE = re.compile(r"choice\((.*)\)", re.DOTALL)
 _BOX_FIELD = re.compile(r"[\w.+-]+")
+_NEXT_BOX = re.compile(r"[\])][\s,;]*[\[(]")
 HYDRA_SYNTAX = re.compile(r"null|'.*'|\".*\"|.*\$\{.*")
 
 
@@ -43,7 +44,8 @@ def _quote_value(argument: str, sweeping: bool) -> str:
     if HYDRA_SYNTAX.fullmatch(value):
         return argument if "${" not in value or _parses(argument) else f"{key}={quoted(value)}"
     if key == "box":  # As it is copied from a file of boxes, or from Python.
-        return f"box=[{','.join(_BOX_FIELD.findall(value))}]"
+        boxes = [f"[{','.join(_BOX_FIELD.findall(one))}]" for one in _NEXT_BOX.split(value)]
+        return f"box=[{','.join(boxes)}]" if boxes[1:] else f"box={boxes[0]}"
     if _TARGETS_KEY.fullmatch(key):  # Hydra would read 1_1 as 11, and 007 as 7.
         argument = f"{key}={_NUMERIC_NAME.sub(lambda name: quoted(name[0]), value)}"
     if key in ("sweep.baseline", "wandb.notes", "sweep_id"):

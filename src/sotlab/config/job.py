@@ -14,6 +14,7 @@ from sotlab.config.composing import compose, config_folders
 from sotlab.config.general_settings import check_general_settings
 from sotlab.config.options import FRAMEWORK_GROUPS, STORED_GROUPS, keys_set_by
 from sotlab.config.overrides import NO_EXPERIMENT, without_demo
+from sotlab.config.roots import fill_in_roots, how_to_name_once
 from sotlab.config.usage import Usage
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
@@ -59,6 +60,7 @@ class Job:
     def from_hydra(cls, config: DictConfig, hydra: Any, keys: Iterable[str] | None = None) -> Self:
         """Resolve a composed config, or only these `keys` of it."""
         own = OmegaConf.masked_copy(config, [str(key) for key in keys or config if key != "hydra"])
+        fill_in_roots(own, hydra.runtime.choices)
         values = cast(Settings, OmegaConf.to_container(own, resolve=True))
         usage = Usage.of(cast(Settings, OmegaConf.to_container(own)))
         options = hydra.runtime.choices.items()
@@ -236,7 +238,7 @@ def absolute(path: object) -> Path:
 
 def _require_set(key: str, value: object) -> None:
     for leaf, one in flatten({key: value}):
-        require(
-            not (isinstance(one, str) and one == MISSING),
-            f"{leaf} is not set. Add {leaf}=... to the command.",
-        )
+        if isinstance(one, str) and one == MISSING:
+            is_root = leaf.startswith(("data.", "benchmark.")) and leaf.endswith(".root")
+            or_else = f" {how_to_name_once()}" if is_root else ""
+            raise SotlabError(f"{leaf} is not set. Add {leaf}=... to the command.{or_else}")

@@ -12,6 +12,7 @@ from sotlab.core.errors import require
 from sotlab.core.tracker import Tracker
 from sotlab.evaluation.runner import run_tracker
 from sotlab.evaluation.sharing import Track
+from sotlab.methods.adapters.interfaces import adapted
 from sotlab.runtime.machine import CPU
 from sotlab.runtime.runtime import Runtime
 
@@ -53,7 +54,7 @@ class TrackerFactory:
         """Build a tracker on a frozen copy of the network."""
         runtime, device = self.runtime, self.device
         frozen = None if network is None else runtime.frozen(network, device)
-        tracker = self.component.build(network=frozen, runtime=runtime, device=device)
+        tracker = adapted(self.component.build(network=frozen, runtime=runtime, device=device))
         if not self.component.takes("runtime"):
             trains = self.job.choices["task"] == "train"
             for key in runtime.unused_settings(network, device, trains):

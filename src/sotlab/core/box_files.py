@@ -1,6 +1,5 @@
 """Reads and writes text files with one box a frame. `origin` is the number of the first pixel."""
 
-import csv
 import math
 import re
 from collections.abc import Collection
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from sotlab.core.box_columns import Columns, box_words, columns_named, is_unnamed
 from sotlab.core.boxes import Floats, has_area, shifted
+from sotlab.core.cells import cells_of, separator_of
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import read_text
 from sotlab.core.findings import STRICT, Findings
@@ -75,7 +75,10 @@ def refuse_fractions(boxes: Floats, source: object, findings: Findings = STRICT)
 
 def _parse(path: Path, findings: Findings) -> tuple[Floats, NDArray[np.bool_], list[float]]:
     """Return the rows as x, y, w, h from the file's origin, which are empty, and their frames."""
-    numbered = enumerate(read_text(path).splitlines(), start=1)
+    text = read_text(path)
+    if (bare := _bare_boxes(text)) is not None:
+        return bare, np.zeros(len(bare), bool), []
+    numbered = enumerate(text.splitlines(), start=1)
     lines = [(number, line) for number, line in numbered if line.strip() or "\t\t\t" in line]
     start = _first_row([line for _, line in lines])
     titles, lines = lines[:start], _with_decimal_points(lines[start:])
@@ -109,12 +112,24 @@ def _parse(path: Path, findings: Findings) -> tuple[Floats, NDArray[np.bool_], l
     return boxes, is_empty, [] if columns.is_index else frames
 
 
+def _bare_boxes(text: str) -> Floats | None:
+    """Read a file of nothing but boxes, as toolkits write them, at twenty times the speed."""
+    first = text.partition("\n")[0]
+    if not _FIELD.search(first) or is_unnamed(cells_of(first)):
+        return None
+    try:
+        boxes = np.loadtxt(text.splitlines(), delimiter=separator_of(first), comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return boxes if boxes.shape[1] == 4 and not np.isinf(boxes).any() else None
+
+
 def _first_row(lines: list[str]) -> int:
     """Find where the titles end. A title has words, and no three numbers in a row."""
     start = 0
     for at, line in enumerate(lines):
         kinds = "".join("w" if _number(one) is None else "n" for one in _FIELD.findall(line))
-        if ("w" in kinds and "nnn" not in kinds) or (kinds and is_unnamed(_cells(line))):
+        if ("w" in kinds and "nnn" not in kinds) or (kinds and is_unnamed(cells_of(line))):
             start = at + 1
         elif kinds:
             break
@@ -123,9 +138,9 @@ def _first_row(lines: list[str]) -> int:
 
 def _columns(path: Path, titles: list[tuple[int, str]], row: str) -> Columns:
     """Follow the last title that names the columns. `row` is the first that holds anything."""
-    cells, is_bare, doubtful = _cells(row), len(_FIELD.findall(row)) == 4, None
+    cells, is_bare, doubtful = cells_of(row), len(_FIELD.findall(row)) == 4, None
     for number, title in reversed(titles):
-        names, known = _cells(title), box_words(title)
+        names, known = cells_of(title), box_words(title)
         if len(names) + 1 == len(cells) > 4 and cells[0] in ("0", "1") and not is_bare:
             names.insert(0, "frame")  # R's write.table has no name for the rows' numbers.
         fits = len(names) == len(cells) > 1
@@ -137,7 +152,9 @@ def _columns(path: Path, titles: list[tuple[int, str]], row: str) -> Columns:
         is_centred = columns and columns.to_box is None and _CENTRE.search(said)
         if columns and not is_centred and not _PERCENT.search(said):
             return columns
-        is_header = fits and all(names) and _separator(title) in (_separator(row), ",", ";", "\t")
+        is_header = (
+            fits and all(names) and separator_of(title) in (separator_of(row), ",", ";", "\t")
+        )
         if len(known) > 2 or (is_header and not _TITLE.search(title)):
             doubtful = f"{path}, line {number}: the header {title.strip()[:60]!r}"
     require(
@@ -150,7 +167,9 @@ def _columns(path: Path, titles: list[tuple[int, str]], row: str) -> Columns:
 
 def _with_decimal_points(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Make points of commas that separate no cells, unless all of them may mark thousands."""
-    if not all(len(_cells(line)) >= 4 and _separator(line) != "," for _, line in islice(lines, 9)):
+    if not all(
+        len(cells_of(line)) >= 4 and separator_of(line) != "," for _, line in islice(lines, 9)
+    ):
         return lines
     text = "\n".join(line for _, line in lines)
     if re.search(r"\d\.\d", text) or not _COMMA_IN_NUMBER.search(_THOUSANDS.sub("", text)):
@@ -163,22 +182,9 @@ def _row_cells(line: str, columns: Columns) -> list[str]:
     fields = _FIELD.findall(line)
     if len(fields) == columns.width == 4:
         return fields
-    cells = _cells(line)
+    cells = cells_of(line)
     fits = len(cells) >= columns.width and not any(cells[columns.width :])
     return cells[: columns.width] if fits else fields
-
-
-def _cells(line: str) -> list[str]:
-    separator = _separator(line)
-    line = line.strip(" #%") if separator == " " else line
-    cells = next(
-        csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True)
-    )
-    return [cell.strip() for cell in cells]
-
-
-def _separator(line: str) -> str:
-    return next((one for one in ";\t," if one in line), " ")
 
 
 def _number(field: str) -> float | None:

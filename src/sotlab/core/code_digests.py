@@ -78,7 +78,7 @@ def _find(name: str) -> ModuleSpec | None:
 def _is_library(package: str) -> bool:
     spec = _find(package)
     places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-    return any(map(_LIBRARY.search, places))
+    return any(_LIBRARY.search(str(place)) for place in places)
 
 
 def _version(package: str) -> str:

@@ -8,6 +8,8 @@ from sotlab.core.sequence import Sequence
 
 HELD_OUT = "val"
 """The name of the benchmark that is made of held-out training videos."""
+USUAL_EAO_LENGTHS = (115, 754)
+"""Those of VOT2020 and later. Its toolkit is given 755, which its curve does not reach."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Rules(StrEnum):
     OTB = "otb"
     LASOT = "lasot"
     GOT10K = "got10k"
+    VOT = "vot"
     PLAIN = "plain"
 
     @property
@@ -53,3 +56,5 @@ class Benchmark:
     """Whether only the first boxes are public, so that it can be tracked but not scored."""
     unread: tuple[str, ...] = ()
     """The names of the data set's other targets, whose results must not be taken for these."""
+    eao_lengths: tuple[int, int] = USUAL_EAO_LENGTHS
+    """The shortest and the longest run that VOT's EAO averages over."""

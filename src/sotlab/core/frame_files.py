@@ -17,7 +17,7 @@ IMAGE_SUFFIXES = (
     *(".webp", ".avif", ".heic", ".pbm", ".pgm", ".ppm", ".pnm", ".dib", ".tga"),
 )
 
-_FRAME_FOLDERS = ("img", "color", "colour", "rgb", "imgs", "images", "frames")
+_FRAME_FOLDERS = ("img", "color", "colour", "rgb", "imgs", "images", "frames", "img1")
 _NUMBER = re.compile(r"(?<!\d[.,])(\d+)[.,](\d+)(?![.,]?\d)|(\d+)")
 _MONTHS = "|".join(month_name[1:] + month_abbr[1:]).lower()
 _TIME_WORD = rf"(?:[dhmst]|at|ms|sec|second|min|minute|hr|hour|day|time|{_MONTHS})(?![a-z])"

@@ -63,3 +63,8 @@ LOCK, SWEEP_LOCKS = ".lock", ".locks"
 
 OUTPUT_MARKS = (*RecordFile, ResultFile.FINDINGS, ResultFile.PAGE)
 """The files that mark an output folder. Every such folder has one of them."""
+
+
+def track_boxes_name(target: str) -> str:
+    """Name the boxes of one of task=track's targets. The only one has no name."""
+    return ResultFile.TRACK_BOXES.replace(".", f"-{target}.") if target else ResultFile.TRACK_BOXES

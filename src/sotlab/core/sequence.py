@@ -38,6 +38,8 @@ class Sequence:
     """The first and last position of each multi-start run. A backward run's first is larger."""
     outline: tuple[NDArray[np.float32], ...] = ()
     """A still object's shape, as (corners, 2) polygons. One inside another is a hole."""
+    regions: NDArray[np.object_] | None = None
+    """Each frame's polygon, mask or box in VOT's notation, where `boxes` only bounds it."""
 
     def __post_init__(self) -> None:
         if self.name.encode(errors="replace").decode() != self.name:
@@ -52,6 +54,7 @@ class Sequence:
             files=self.files[frames] if self.has_frames else self.files,
             frame_numbers=self.frame_numbers[frames],
             boxes=self.boxes[frames],
+            regions=None if self.regions is None else self.regions[frames],
         )
 
     @property

@@ -24,6 +24,7 @@ def save_sequences(path: Path, sequences: list[Sequence], header: Mapping[str, A
             "frame_size": one.frame_size,
             "anchors": one.anchors,
             "outline": [len(polygon) for polygon in one.outline],
+            **({} if one.regions is None else {"regions": one.regions.tolist()}),
         }
         for one in sequences
     ]
@@ -60,6 +61,7 @@ def load_sequences(path: Path) -> tuple[list[Sequence], dict[str, Any]]:
                 frame_size=one["frame_size"] and tuple(one["frame_size"]),
                 anchors=tuple((first, last) for first, last in one.get("anchors", ())),
                 outline=tuple(next(polygons) for _ in one.get("outline", ())),
+                regions=np.array(one["regions"], object) if "regions" in one else None,
             )
         )
     return sequences, header

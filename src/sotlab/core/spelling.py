@@ -26,6 +26,11 @@ def name_key(name: str) -> str:
     return _ALIASES.get(key, key)
 
 
+def squeezed(name: str) -> str:
+    """Keep only a name's letters and digits, in lower case."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 class Names:
     """A data set's names, to be found under any spelling that fits only one of them."""
 

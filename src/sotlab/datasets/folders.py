@@ -1,9 +1,8 @@
 """Finds a data set's folders and files."""
 
-import csv
 import os
+import re
 from collections.abc import Callable
-from importlib import resources
 from pathlib import Path
 
 from sotlab.core.errors import require
@@ -52,6 +51,16 @@ def is_output(folder: Path, root: Path) -> bool:
     return any((place / name).is_file() for place in places for name in OUTPUT_MARKS)
 
 
-def shipped_table(name: str) -> list[dict[str, str]]:
-    text = resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
-    return list(csv.DictReader(text.splitlines()))
+def find_by_pattern(root: Path, pattern: str) -> list[tuple[str, Path]]:
+    """Find the paths like anno/{name}.txt or */{name}/img in any letter case, with their names."""
+    found = [("", root)]
+    for part in pattern.split("/"):
+        shape = re.escape(part).replace(r"\{name\}", "(.+)", 1).replace(r"\*", ".+")
+        found = [
+            ("".join(match.groups()) or name, folder / match[0])
+            for name, folder in found
+            if folder.is_dir()
+            for entry in sorted(filter(visible, os.listdir(folder)))
+            if (match := re.fullmatch(shape, entry, re.IGNORECASE))
+        ]
+    return found

@@ -20,7 +20,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
 from sotlab.datasets.folders import child, existing_folder, find_marked
 from sotlab.datasets.index import Video, index
-from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_flags
+from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_first_box, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, select_targets
 from sotlab.datasets.tracks import HeldOutShare, hold_out
 
@@ -97,12 +97,7 @@ def _read_labelled(video: Path, findings: Findings, keep_first: bool = True) -> 
 
 
 def _read_first_box(video: Path, findings: Findings) -> Sequence:
-    ground_truth, frames = ground_truth_of(video), frames_in(video)
-    given = read_boxes(ground_truth, origin=0, findings=findings)
-    require(len(given) > 0, f"{ground_truth} has no first box. Restore it.")
-    boxes = np.full((max(len(frames), 1), 4), np.nan)
-    boxes[0] = given[0]
-    return join(video.name, video, frames, boxes, ground_truth, findings)
+    return read_first_box(video.name, video, ground_truth_of(video), findings)
 
 
 def _read_track(video: Video, findings: Findings) -> list[Sequence]:

@@ -20,7 +20,7 @@ from sotlab.core.sequence_files import load_sequences, save_sequences
 class Video(NamedTuple):
     name: str
     labels: Path
-    """The folder of its annotations. A change to any file in it renews the index."""
+    """The file or the folder of its annotations. A change to any of them renews the index."""
     frames: Path
     """The folder of its frames. A file added, renamed or removed renews the index."""
 
@@ -63,5 +63,8 @@ def _state(videos: list[Video], read: Reader) -> Iterator[str]:
     yield code_digest(read.__module__)
     for video in progress("Looking for changes", videos, unit="video"):
         yield f"{video} {stamp(video.frames)}"
+        if video.labels.is_file():
+            yield str(stamp(video.labels))
+            continue
         with os.scandir(video.labels) as entries:
             yield from sorted(f"{entry.name} {stamp(entry)}" for entry in entries)

@@ -110,6 +110,8 @@ def fingerprint(sequences: Iterable[Sequence]) -> str:
         digest.update(sequence.name.encode())
         digest.update(sequence.frame_numbers.tobytes() + sequence.boxes.tobytes())
         digest.update(b"".join(polygon.tobytes() for polygon in sequence.outline))
+        if sequence.regions is not None:
+            digest.update(repr((sequence.regions.tolist(), sequence.anchors)).encode())
         lengths = [_length(os.path.join(sequence.folder, file)) for file in sequence.files]
         digest.update(repr(lengths).encode())
         if not sequence.is_still:  # An image would be read again for each of its objects.

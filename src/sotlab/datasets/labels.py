@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from sotlab.core.box_files import read_boxes
 from sotlab.core.boxes import Floats
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import read_text
@@ -78,3 +79,19 @@ def read_flags(path: Path, rows: int, findings: Findings) -> NDArray[np.float64]
         )
         return flags
     return None
+
+
+def mask_flagged(boxes: Floats, folder: Path, name: str, findings: Findings) -> None:
+    """Blank the boxes of the frames that a file marks with 1."""
+    path = child(folder, name.lower()) if folder.is_dir() else folder / name
+    if (flags := read_flags(path, len(boxes), findings)) is not None:
+        boxes[flags > 0] = np.nan
+
+
+def read_first_box(name: str, folder: Path, ground_truth: Path, findings: Findings) -> Sequence:
+    """Read a test video whose makers withhold all boxes but the first."""
+    given, frames = read_boxes(ground_truth, origin=0, findings=findings), frames_in(folder)
+    require(len(given) > 0, f"{ground_truth} has no first box. Restore it.")
+    boxes = np.full((max(len(frames), 1), 4), np.nan)
+    boxes[0] = given[0]
+    return join(name, folder, frames, boxes, ground_truth, findings)

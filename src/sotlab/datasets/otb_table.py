@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal
 
 from sotlab.core.spelling import name_key
-from sotlab.datasets.folders import shipped_table
+from sotlab.datasets.target_tables import shipped_table
 
 SetName = Literal["otb2013", "tb50", "otb100", "paper10", "otb15"]
 
@@ -41,7 +41,7 @@ def known_targets() -> dict[str, KnownTarget]:
             attributes_otb2013=tuple((row["attributes_otb2013"] or row["attributes"]).split()),
             no_tre_start=tuple(map(_stretch, row["no_tre_start"].split())),
         )
-        for row in shipped_table("otb_targets.csv")
+        for row in shipped_table("otb")
     }
 
 

@@ -1,4 +1,4 @@
-"""Reads a user's own videos: a folder of frames and a groundtruth.txt for each."""
+"""Reads a user's own videos: a folder of frames with its labels for each."""
 
 import re
 from dataclasses import replace
@@ -15,6 +15,7 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
 from sotlab.datasets.folders import child, children, existing_folder, find_marked, is_output
 from sotlab.datasets.labels import frames_in, join
+from sotlab.datasets.multi_object import LABEL_MARKS, labels_file, read_tracks
 from sotlab.datasets.selection import Targets, select_targets
 from sotlab.datasets.tracks import HeldOutShare, hold_out, with_given_split
 
@@ -49,27 +50,33 @@ def read_plain_benchmark(
 
 
 def _marks_video(name: str) -> bool:
-    return name == "img" or name.endswith(IMAGE_SUFFIXES) or bool(_GROUND_TRUTH.fullmatch(name))
+    is_label = name in LABEL_MARKS or bool(_GROUND_TRUTH.fullmatch(name))
+    return is_label or name == "img" or name.endswith(IMAGE_SUFFIXES)
 
 
 def _is_labelled(folder: Path) -> bool:
-    return any(map(_GROUND_TRUTH.fullmatch, children(folder)))
+    return any(map(_GROUND_TRUTH.fullmatch, children(folder))) or bool(labels_file(folder))
 
 
-def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
-    """Find each target's ground truth, by its name. The root may itself be the one video."""
+def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path | Sequence]:
+    """Find each target's file, or its track in a file of many. The root may itself be a video."""
     is_video = _is_labelled(root)
     videos = [root.resolve()] if is_video else find_marked(root, _marks_video, _DEEPEST_VIDEO)
     videos = [one for one in videos if _is_labelled(one) or not is_output(one, root)]
     require(bool(videos), f"{setting}: {root} has no video. It must hold {_LAYOUT}.")
-    files: dict[str, Path] = {}
+    files: dict[str, Path | Sequence] = {}
     for video in videos:
         matches = [_GROUND_TRUTH.fullmatch(path.name) for path in children(video).values()]
-        if not any(matches):
+        parts = (video.name,) if is_video else video.relative_to(root).parts
+        if not any(matches) and (tracks := labels_file(video)):
+            with findings.noting():
+                for track in read_tracks("-".join(parts), video, tracks):
+                    is_new = files.setdefault(track.name, track) is track
+                    require(is_new, f"{root} has two targets {track.name}. Rename {video}.")
+        elif not any(matches):
             findings.defect(f"{video} has no groundtruth.txt. Add it, or remove the folder.")
         for match in filter(None, matches):
             path, target = video / match[0], match[1]
-            parts = (video.name,) if is_video else video.relative_to(root).parts
             name = "-".join(filter(None, (*parts, target)))
             if target and target.lower().startswith("rect"):
                 findings.defect(
@@ -81,9 +88,12 @@ def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path]:
     return files
 
 
-def _read(files: dict[str, Path], findings: Findings) -> list[Sequence]:
+def _read(files: dict[str, Path | Sequence], findings: Findings) -> list[Sequence]:
     sequences = []
     for name, ground_truth in files.items():
+        if isinstance(ground_truth, Sequence):
+            sequences.append(ground_truth)
+            continue
         with findings.noting():
             folder = frames_folder(ground_truth.parent)
             frames = frames_in(folder)

@@ -54,6 +54,12 @@ def _anchors(
     target: Sequence, rules: Rules, starts: int | None, max_run_frames: int | None
 ) -> tuple[tuple[int, int], ...]:
     """Move each anchor to the nearest frame fit to start from. It runs to the farther end."""
+    reach = (max_run_frames or len(target)) - 1
+    if rules is Rules.VOT and target.anchors and starts is None:  # The challenge placed them.
+        return tuple(
+            (first, int(np.clip(last, first - reach, first + reach)))
+            for first, last in target.anchors
+        )
     visible = touches_frame(target.boxes, target.frame_size or (np.inf, np.inf))
     fit, end = np.flatnonzero(fit_to_start(target, rules) & visible), len(target) - 1
     require(
@@ -62,7 +68,6 @@ def _anchors(
     )
     wanted = [*range(0, end, _SPACING), end] if starts is None else np.linspace(0, end, starts)
     firsts = sorted({int(fit[np.abs(fit - at).argmin()]) for at in wanted})
-    reach = (max_run_frames or len(target)) - 1
     return tuple(
         (first, min(first + reach, end) if 2 * first <= end else max(first - reach, 0))
         for first in firsts

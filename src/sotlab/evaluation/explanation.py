@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from sotlab.core.boxes import Floats
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.failures import LOST_OVERLAP, find_failures
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.scores import as_scored
+from sotlab.evaluation.trajectory import Trajectory
 
 
 class Explanation(NamedTuple):

@@ -30,6 +30,7 @@ def write_metrics(folder: Path, evaluation: Evaluation, notes: Mapping[str, obje
         "fps": evaluation.fps,
         "batch_fps": evaluation.batch_fps,
         "confidence": (found := foresight(evaluation)) and found._asdict(),
+        "long_term": (long_term := evaluation.long_term) and long_term._asdict(),
         "intervals": {key: one.interval() for key, one in evaluation.per_target().items()},
         **notes,
         "attributes": {tag: evaluation.scores(some) for tag, some in evaluation.attributes.items()},

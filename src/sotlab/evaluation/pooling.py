@@ -55,8 +55,7 @@ class Pool:
 
         def weighted(part: _Part, name: str, seed: int) -> Floats:
             names = [target.name for target in part.targets]
-            values, weights = part.arms[name].seeds[seed].per_target(names)[self.headline]
-            return values * weights / float(weights.mean())
+            return part.arms[name].seeds[seed].per_target(names)[self.headline].shares()
 
         return {
             name: {

@@ -1,4 +1,4 @@
-"""OTB's protocols OPE, TRE and SRE, and VOT's multi-start. Each is only a list of runs."""
+"""OTB's protocols OPE, TRE and SRE, and VOT's multi-start and reset. Each is a list of runs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from sotlab.core.errors import require
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.scores import valid_truth
 
-Protocol = Literal["ope", "tre", "sre", "multistart"]
+Protocol = Literal["ope", "tre", "sre", "multistart", "reset"]
 
 TRE_RUNS = 20
 SRE_RUNS = 12
@@ -32,7 +32,7 @@ class ChosenBenchmark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One pass of a tracker over a target, without any reset."""
+    """One pass of a tracker over a target."""
 
     sequence: Sequence
     """The run's frames, in the order in which they are tracked."""
@@ -41,10 +41,12 @@ class Run:
     """The index among the runs of its target."""
     of: int = 1
     """The number of runs that its target has."""
+    resets: bool = False
+    """Whether the tracker is started again after each failure."""
 
 
 def protocol_title(protocol: str) -> str:
-    return "multi-start" if protocol == "multistart" else protocol.upper()
+    return {"multistart": "multi-start", "reset": "with resets"}.get(protocol, protocol.upper())
 
 
 def plan(benchmark: Benchmark, protocol: Protocol) -> list[Run]:
@@ -66,6 +68,12 @@ def runs_of(target: Sequence, protocol: Protocol, rules: Rules) -> list[Run]:
     match protocol:
         case "ope":
             return one_pass([target])
+        case "reset":
+            require(
+                rules is Rules.VOT,
+                "benchmark.protocol=reset needs VOT's sequences, as in benchmark=vot2018.",
+            )
+            return [Run(target, target.boxes[0], resets=True)]
         case "tre":
             starts = enumerate(temporal_starts(target, rules))
             return [Run(target[at:], target.boxes[at], number, TRE_RUNS) for number, at in starts]

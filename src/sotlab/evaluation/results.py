@@ -1,61 +1,27 @@
 """A tracker's trajectories on a benchmark, and their scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from sotlab.core.boxes import Floats
 from sotlab.core.datasets import Benchmark, Rules
 from sotlab.core.digests import text_digest
-from sotlab.core.tracker import Response, Search
-from sotlab.evaluation import vot
-from sotlab.evaluation.anchors import has_whole_runs
-from sotlab.evaluation.protocols import Protocol, Run
-from sotlab.evaluation.scores import (
-    Curves,
-    FrameMeasures,
-    frame_measures,
-    got10k_overlaps,
-    score_runs,
-)
+from sotlab.evaluation.long_term import LongTerm, long_term_scores
+from sotlab.evaluation.protocols import Protocol
+from sotlab.evaluation.scores import Curves, score_runs
 from sotlab.evaluation.statistics import PerTarget
-
-Weighted = dict[str, tuple[float | Floats, float | Floats]]
-"""A target's scores, each with its weight."""
+from sotlab.evaluation.toolkit_scores import (
+    Weighted,
+    got10k_scores,
+    multistart_scores,
+    reset_scores,
+)
+from sotlab.evaluation.trajectory import Trajectory
 
 SPEEDS = ("fps", "batch_fps")
-
-_KEY_FRAMES = 6
-
-
-def key_frames(length: int) -> list[int]:
-    """Return the positions in a run that a report shows."""
-    return sorted({step * (length - 1) // (_KEY_FRAMES - 1) for step in range(_KEY_FRAMES)})
-
-
-@dataclass(frozen=True, eq=False)
-class Trajectory:
-    run: Run
-    boxes: Floats
-    """The predicted boxes, shaped (frames, 4)."""
-    seconds: Floats | None = None
-    """The (frames,) times in the tracker, without decoding. Most imported results have none."""
-    responses: Mapping[int, Response] = field(default_factory=dict)
-    """The response maps at the key frames, if the tracker offers them."""
-    confidences: Floats | None = None
-    """The (frames,) confidences, with 1 for the first frame."""
-    stages: Sequence[str] = ()
-    """The stage that decided each frame, or "" where the tracker does not say."""
-    searches: Mapping[int, Search] = field(default_factory=dict)
-    """The candidates at the key frames, if the tracker offers them."""
-    batch_sizes: Floats | None = None
-    """The (frames,) numbers of runs that shared each of `seconds`. None if it ran alone."""
-
-    def measures(self, rules: Rules) -> FrameMeasures:
-        return frame_measures(self.boxes, self.run.sequence.boxes, rules)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +99,13 @@ class Evaluation:
         ]
         if len(shares) < len(self.trajectories):
             return None
-        return float(1 / np.concatenate(shares).mean())
+        seconds = np.concatenate(shares)
+        return float(1 / seconds[seconds > 0].mean())  # A reset passes over some frames.
+
+    @cached_property
+    def long_term(self) -> LongTerm | None:
+        """The scores that also judge the confidences, which need one pass over each target."""
+        return long_term_scores(self.runs.values()) if self.protocol == "ope" else None
 
     def curves(self, targets: Iterable[str] | None = None) -> Curves:
         return Curves.mean(self.by_target[name] for name in targets or self.by_target)
@@ -157,35 +129,14 @@ class Evaluation:
             name: {key: (score, 1.0) for key, score in curves.scores().items()}
             for name, curves in self.by_target.items()
         }
-        if self.protocol == "multistart":
-            longest = max(len(one.boxes) for one in self.trajectories)
-            is_whole = all(map(has_whole_runs, self.benchmark.targets))
-            with_eao = is_whole and longest > vot.EAO_LENGTHS[0]
+        if self.protocol in ("multistart", "reset"):
+            score = reset_scores if self.protocol == "reset" else multistart_scores
+            vot = score(self.benchmark, self.runs)
+            # EAO ranks the trackers on VOT's own sequences only.
+            leads = self.benchmark.rules is Rules.VOT and "eao" in next(iter(vot.values()))
             return {
-                target.name: table[target.name]
-                | _vot_scores(self.runs[target.name], len(target), with_eao)
-                for target in self.benchmark.targets
+                name: vot[name] | row if leads else row | vot[name] for name, row in table.items()
             }
         if self.benchmark.rules is Rules.GOT10K:
-            return {name: _got10k_scores(self.runs[name]) | row for name, row in table.items()}
+            return {name: got10k_scores(self.runs[name]) | row for name, row in table.items()}
         return table
-
-
-def _vot_scores(trajectories: list[Trajectory], frames: int, with_eao: bool) -> Weighted:
-    """Return VOT's measures. EAO would be meaningless for runs that are short, or cut short."""
-    runs = [vot.vot_run(one.boxes, one.run.sequence) for one in trajectories]
-    return {
-        **({"eao": vot.expected_overlaps(runs)} if with_eao else {}),
-        "accuracy": vot.accuracy(runs),
-        "robustness": (vot.robustness(runs), frames),
-    }
-
-
-def _got10k_scores(runs: list[Trajectory]) -> Weighted:
-    """Return AO and SR, each with its frames as weight, since GOT-10k pools all frames."""
-    pairs = ((one.boxes, one.run.sequence) for one in runs)
-    each = [got10k_overlaps(boxes, target.boxes, target.frame_size) for boxes, target in pairs]
-    overlaps = np.concatenate(each)
-    frames = len(overlaps)
-    hits = {"ao": overlaps, "sr_50": overlaps > 0.5, "sr_75": overlaps > 0.75}
-    return {key: (float(one.sum()) / max(frames, 1), frames) for key, one in hits.items()}

@@ -9,17 +9,21 @@ from typing import Any
 
 import numpy as np
 
-from sotlab.core.boxes import Floats
+from sotlab.core.box_files import format_boxes
+from sotlab.core.boxes import Floats, has_area, touches_frame
 from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image
 from sotlab.core.progress import progress
+from sotlab.core.region_files import FAILURE, START, UNKNOWN
 from sotlab.core.seeds import seed_by
 from sotlab.core.tracker import BatchTracker, Estimate, Response, Search, Tracker, checked_first_box
 from sotlab.evaluation.decoding import decoding
+from sotlab.evaluation.pixel_overlaps import pixel_overlaps
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.results import Trajectory, key_frames
+from sotlab.evaluation.trajectory import Trajectory, key_frames
 
 _MAX_DECODERS = 8
+_RESET_AFTER = 5
 
 
 def run_tracker(
@@ -53,7 +57,8 @@ def run_tracker(
                 return
             if moving := [run for run in active if not run.finished]:
                 _advance(tracker, moving)
-                bar.update(len(moving))
+                skipped = [_reset(tracker, one) for one in moving if one.has_failed()]
+                bar.update(len(moving) + sum(skipped))
             yield from (run.trajectory() for run in active if run.finished)
             active = [run for run in active if not run.finished]
 
@@ -70,6 +75,8 @@ class _ActiveRun:
     stages: list[str] = field(default_factory=lambda: [""])
     searches: dict[int, Search] = field(default_factory=dict)
     batch_sizes: list[int] = field(default_factory=lambda: [1])
+    codes: dict[int, str] = field(default_factory=lambda: {0: START})
+    """VOT's code for each frame of a run with resets that has one."""
 
     @property
     def finished(self) -> bool:
@@ -80,7 +87,27 @@ class _ActiveRun:
         confidences = np.array(self.confidences, np.float64)
         sizes = np.array(self.batch_sizes, np.float64) if max(self.batch_sizes) > 1 else None
         decisions = confidences, self.stages, self.searches
-        return Trajectory(self.run, boxes, seconds, self.responses, *decisions, sizes)
+        rows = None
+        if self.run.resets:
+            rows = np.array(format_boxes(boxes, origin=0).splitlines(), object)
+            rows[list(self.codes)] = list(self.codes.values())
+            boxes[list(self.codes)[1:]] = np.nan
+        return Trajectory(self.run, boxes, seconds, self.responses, *decisions, sizes, rows)
+
+    def has_failed(self) -> bool:
+        """Tell whether a run with resets has just lost all overlap with a target that shows."""
+        if not self.run.resets:
+            return False
+        frame = self.run.sequence[len(self.boxes) - 1 : len(self.boxes)]
+        return bool(has_area(frame.boxes[0]) and pixel_overlaps(self.boxes[-1][None], frame) == 0)
+
+    def add_code(self, code: str, seconds: float = 0.0) -> None:
+        self.codes[len(self.boxes)] = code
+        self.boxes.append(np.full(4, np.nan))
+        self.seconds.append(seconds)
+        self.confidences.append(math.nan)
+        self.stages.append("")
+        self.batch_sizes.append(1)
 
     def add(self, estimate: Estimate, seconds: float, tracker: BatchTracker[Any]) -> None:
         position, (box, confidence) = len(self.boxes), estimate
@@ -127,6 +154,20 @@ def _start(tracker: BatchTracker[Any], run: Run, frames: Iterator[Image], seed: 
     began = time.perf_counter()
     state = tracker.start(image, box)
     return _ActiveRun(run, frames, state, [time.perf_counter() - began], [run.first_box])
+
+
+def _reset(tracker: BatchTracker[Any], active: _ActiveRun) -> int:
+    """Start again five frames after the failure, and return the number of frames passed."""
+    failed_at, truth = len(active.boxes) - 1, active.run.sequence.boxes
+    active.codes[failed_at] = FAILURE
+    for at, image in enumerate(active.frames, start=failed_at + 1):
+        if at >= failed_at + _RESET_AFTER and touches_frame(truth[at], image.shape[1::-1]):
+            began = time.perf_counter()
+            active.state = tracker.start(image, truth[at].copy())
+            active.add_code(START, time.perf_counter() - began)
+            break
+        active.add_code(UNKNOWN)
+    return len(active.boxes) - 1 - failed_at
 
 
 def _advance(tracker: BatchTracker[Any], runs: list[_ActiveRun]) -> None:

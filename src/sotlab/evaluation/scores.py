@@ -56,9 +56,12 @@ def valid_truth(truth: Floats, rules: Rules) -> NDArray[np.bool_]:
     return has_area(truth)
 
 
-def as_scored(predicted: Floats, truth: Floats) -> Floats:
+def as_scored(predicted: Floats, truth: Floats, rules: Rules = Rules.PLAIN) -> Floats:
     """Replace each failed box by the one before it, and the first box by the true one."""
-    failed = np.isnan(predicted).all(axis=1) | (predicted[:, 2:] <= 0).any(axis=1)
+    is_nan = np.any if rules is Rules.LASOT else np.all
+    failed = is_nan(np.isnan(predicted), axis=1) | (predicted[:, 2:] <= 0).any(axis=1)
+    if rules is Rules.OTB:  # Its toolkit mends no box where the truth is NaN, as in UAV123.
+        failed &= ~np.isnan(truth).any(axis=1)
     boxes = predicted[np.maximum.accumulate(np.where(failed, 0, np.arange(len(predicted))))]
     boxes[0] = truth[0]
     return boxes
@@ -67,7 +70,7 @@ def as_scored(predicted: Floats, truth: Floats) -> Floats:
 def frame_measures(predicted: Floats, truth: Floats, rules: Rules = Rules.OTB) -> FrameMeasures:
     valid = valid_truth(truth, rules)
     # The files' own coordinates make ties at a threshold fall as they do in the toolkit.
-    predicted = shifted(as_scored(predicted, truth), rules.origin)
+    predicted = shifted(as_scored(predicted, truth, rules), rules.origin)
     truth = np.where(valid[:, None], shifted(truth, rules.origin), np.nan)
     return FrameMeasures(
         overlap=np.where(valid, overlaps(predicted, truth), np.nan),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from sotlab.core.ranks import Ranks
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.trajectory import Trajectory
 
 Track = Callable[[list[Run]], Iterable[Trajectory]]
 

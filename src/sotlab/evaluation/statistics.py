@@ -28,7 +28,19 @@ class PerTarget(NamedTuple):
 
     def minus(self, other: "PerTarget") -> "PerTarget":
         """Return the differences paired by target, which removes each target's difficulty."""
-        return PerTarget(self.values - other.values, self.weights)
+        if np.array_equal(self.weights, other.weights):
+            return PerTarget(self.values - other.values, self.weights)
+        # Each keeps its own weights as a part of one curve, whose mean is then the difference.
+        values, weights = (list(map(_as_curves, pair)) for pair in zip(self, other, strict=True))
+        first, second = (one.shape[1] for one in values)
+        signed = np.hstack([values[0] / first, -values[1] / second]) * (first + second)
+        return PerTarget(signed, np.hstack(weights))
+
+    def shares(self) -> Floats:
+        """Return one number a target, such that their plain mean is the score."""
+        values, weights = map(_as_curves, self)
+        usual = weights.mean(axis=0)
+        return np.asarray((values * weights / np.where(usual > 0, usual, 1)).mean(axis=1))
 
     def interval(self) -> Interval | None:
         """Return a seeded bootstrap interval over targets, or None for too few targets."""
@@ -46,6 +58,10 @@ class PerTarget(NamedTuple):
         totals, weights = counts @ (self.values * self.weights), counts @ self.weights
         means = np.divide(totals, weights, out=np.zeros_like(totals), where=weights > 0)
         return np.asarray(means.reshape(len(counts), -1).mean(axis=1))
+
+
+def _as_curves(values: Floats) -> Floats:
+    return values.reshape(len(values), -1)
 
 
 @lru_cache(maxsize=4)

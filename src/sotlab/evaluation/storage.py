@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from sotlab.core.box_files import format_boxes, read_stored_boxes
-from sotlab.core.datasets import Benchmark, Rules
+from sotlab.core.datasets import USUAL_EAO_LENGTHS, Benchmark, Rules
 from sotlab.core.errors import require
 from sotlab.core.files import read_arrays, refuse_newer_format, write_arrays, write_text
+from sotlab.core.region_files import START, read_regions
 from sotlab.core.run_files import ResultFile, WorkFile
 from sotlab.core.sequence_files import load_sequences, save_sequences
 from sotlab.core.tracker import Response, Search
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.trajectory import Trajectory
 
 FORMAT_VERSION = 1
 
@@ -30,35 +31,43 @@ def boxes_path(folder: Path, run: Run) -> Path:
 
 def write_trajectory(folder: Path, trajectory: Trajectory, rules: Rules) -> None:
     """Write a run's files. The boxes come last, and so mark the run as done."""
-    if trajectory.seconds is not None:
+    measured = {"seconds": trajectory.seconds, "batch_sizes": trajectory.batch_sizes}
+    details = {key: one for key, one in measured.items() if one is not None}
+    if details := details | _decisions(trajectory):
         responses = trajectory.responses
         write_arrays(
             _details_path(folder, trajectory.run),
-            seconds=trajectory.seconds,
             positions=np.array(list(responses), dtype=np.int64),
             regions=np.array([one.region for one in responses.values()]),
             **{f"map{at}": np.asarray(one.scores, np.float32) for at, one in responses.items()},
-            **_decisions(trajectory),
-            **{} if trajectory.batch_sizes is None else {"batch_sizes": trajectory.batch_sizes},
+            **details,
         )
-    write_text(boxes_path(folder, trajectory.run), format_boxes(trajectory.boxes, rules.origin))
+    if trajectory.regions is None:
+        text = format_boxes(trajectory.boxes, rules.origin)
+    else:
+        text = "".join(f"{row}\n" for row in trajectory.regions)
+    write_text(boxes_path(folder, trajectory.run), text)
 
 
 def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     path, details = boxes_path(folder, run), _details_path(folder, run)
-    boxes = read_stored_boxes(path, rules.origin)
+    rows, boxes = read_regions(path) if rules is Rules.VOT else (None, None)
+    boxes = read_stored_boxes(path, rules.origin) if boxes is None else boxes
     require(
         len(boxes) == len(run.sequence),
         f"{path} has {len(boxes)} rows for {len(run.sequence)} frames. Restore it, or remove it "
         "and run its evaluation again.",
     )
+    if rows is not None and rows[0] == START:
+        boxes[0] = run.first_box
     if not details.exists():
-        return Trajectory(run, boxes)
-    seconds, positions, regions = read_arrays(details, "seconds", "positions", "regions").values()
+        return Trajectory(run, boxes, regions=rows)
+    positions, regions = read_arrays(details, "positions", "regions").values()
     maps = read_arrays(details, *(f"map{at}" for at in positions)).values()
     responses = dict(zip(positions.tolist(), map(Response, maps, regions), strict=True))
-    sizes = read_arrays(details, "batch_sizes", optional=True).get("batch_sizes")
-    trajectory = Trajectory(run, boxes, seconds, responses, batch_sizes=sizes)
+    measured = read_arrays(details, "seconds", "batch_sizes", optional=True)
+    seconds, sizes = measured.get("seconds"), measured.get("batch_sizes")
+    trajectory = Trajectory(run, boxes, seconds, responses, batch_sizes=sizes, regions=rows)
     if not (stored := read_arrays(details, "confidences", "stages", "searched", optional=True)):
         return trajectory  # The file is from 0.2, or from another toolkit.
     stages, searches = stored["stages"].tolist(), {}
@@ -75,6 +84,7 @@ def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
         "name": benchmark.name,
         "label": benchmark.label,
         "rules": benchmark.rules,
+        "eao_lengths": benchmark.eao_lengths,
     }
     save_sequences(folder / ResultFile.BENCHMARK, benchmark.targets, header)
 
@@ -88,7 +98,9 @@ def read_benchmark(folder: Path) -> Benchmark:
             not Path(target.name).anchor and ".." not in Path(target.name).parts,
             f"{path} names a target outside its run, {target.name}. Restore it.",
         )
-    return Benchmark(header["name"], header["label"], targets, Rules(header["rules"]))
+    least, most = header.get("eao_lengths", USUAL_EAO_LENGTHS)
+    rules = Rules(header["rules"])
+    return Benchmark(header["name"], header["label"], targets, rules, eao_lengths=(least, most))
 
 
 def _decisions(trajectory: Trajectory) -> dict[str, np.ndarray]:

@@ -1,15 +1,18 @@
-"""Accuracy, robustness and EAO of multi-start runs, as vot-toolkit 0.9 computes them."""
+"""Accuracy, robustness and EAO of VOT's two short-term protocols, as vot-toolkit 0.9 has them."""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sotlab.core.boxes import Floats, has_area, overlaps
-from sotlab.core.sequence import Sequence
+from sotlab.core.boxes import Floats, has_area
+from sotlab.core.region_files import FAILURE, START, UNKNOWN
 from sotlab.evaluation.failures import LOST_FRAMES, LOST_OVERLAP
 
-EAO_LENGTHS = np.arange(115, 755)
-"""The run lengths that EAO averages over, from VOT2020 on."""
+Lengths = NDArray[np.int64]
+"""The run lengths that EAO averages over."""
+
+_BURN_IN = 10
 
 
 class VotRun(NamedTuple):
@@ -18,25 +21,9 @@ class VotRun(NamedTuple):
     """The number of frames before the failure, or of all frames."""
 
 
-def vot_run(predicted: Floats, sequence: Sequence) -> VotRun:
-    """Find the failure: the first of ten frames in a row that show the target and miss it.
-
-    Overlaps count whole pixels within the frame.
-    """
-    limit = np.array(sequence.frame_size or (np.inf, np.inf))
-    low = 0 if sequence.frame_size else -np.inf
-
-    def in_pixels(boxes: Floats) -> Floats:
-        whole = np.where(has_area(boxes)[:, None], boxes, 0).astype(np.float32).round()
-        near, far = (
-            np.clip(one, low, limit) for one in (whole[:, :2], whole[:, :2] + whole[:, 2:])
-        )
-        return np.hstack([near, far - near])
-
-    overlap = overlaps(in_pixels(predicted), in_pixels(sequence.boxes))
-    overlap[~has_area(predicted) & ~has_area(sequence.boxes)] = 1
-    overlap[0] = 0  # The toolkit stores no box for the first frame, and counts it all the same.
-    missed = np.append(0, np.cumsum((overlap <= LOST_OVERLAP) & has_area(sequence.boxes)))
+def vot_run(overlap: Floats, truth: Floats) -> VotRun:
+    """Find the run's failure: the first of ten frames that show the target and miss it."""
+    missed = np.append(0, np.cumsum((overlap <= LOST_OVERLAP) & has_area(truth)))
     failures = np.flatnonzero(missed[LOST_FRAMES:] - missed[:-LOST_FRAMES] == LOST_FRAMES)
     return VotRun(overlap, int(failures[0]) if len(failures) else len(overlap))
 
@@ -52,17 +39,38 @@ def robustness(runs: list[VotRun]) -> float:
     return sum(run.progress for run in runs) / sum(len(run.overlaps) for run in runs)
 
 
-def expected_overlaps(runs: list[VotRun]) -> tuple[Floats, Floats]:
-    """Return a target's mean overlap up to each of EAO_LENGTHS, and the runs that count there.
+def expected_overlaps(
+    runs: list[VotRun], lengths: Lengths, is_multistart: bool = True
+) -> tuple[Floats, Floats]:
+    """Return a target's mean overlap up to each of the lengths, and the runs that count there.
 
     A failed run goes on for ever with overlap 0. One that never failed counts up to its end.
     """
-    sums, counts = np.zeros((2, len(EAO_LENGTHS)))
+    sums, counts = np.zeros((2, len(lengths)))
     for overlap, progress in runs:
         totals = np.append(0, np.cumsum(overlap[1:progress]))
-        is_past = len(overlap) <= EAO_LENGTHS
+        is_past = len(overlap) <= lengths
         counted = ~is_past | (progress < len(overlap))
-        # Past a run's end, the toolkit divides by one frame less.
-        sums += counted * totals[np.minimum(EAO_LENGTHS, len(totals) - 1)] / (EAO_LENGTHS - is_past)
+        # Past a multi-start run's end, the toolkit divides by one frame less.
+        frames = np.maximum(lengths - is_past * is_multistart, 1)
+        sums += counted * totals[np.minimum(lengths, len(totals) - 1)] / frames
         counts += counted
     return sums / np.maximum(counts, 1), counts
+
+
+def between_resets(overlap: Floats, rows: NDArray[np.object_]) -> list[VotRun]:
+    """Split a run with resets at its starts. Each part ends with its failure, or with the video."""
+    starts, failures = (np.flatnonzero(rows == code).tolist() for code in (START, FAILURE))
+    ends = [*failures, len(rows)]
+    return [
+        VotRun(overlap[start : end + 1], end - start)
+        for start, end in zip(starts, ends, strict=False)
+    ]
+
+
+def accuracy_with_resets(overlap: Floats, rows: NDArray[np.object_]) -> float:
+    """Return the mean overlap, without codes and the ten frames from each start."""
+    counted = (rows != UNKNOWN) & (rows != FAILURE)
+    for start in np.flatnonzero(rows == START):
+        counted[start : start + _BURN_IN] = False
+    return float(overlap[counted].sum() / max(counted.sum(), 1))

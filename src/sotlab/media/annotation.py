@@ -1,6 +1,6 @@
 """A tracker's estimate, drawn on its frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -15,18 +15,26 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _PIXELS_FOR_A_STROKE = 240
 
 
-def annotated(image: Image, estimate: Estimate) -> Image:
-    """Return a copy with the box and its confidence drawn, from red for low to green for high."""
-    canvas, (box, confidence) = image.copy(), estimate
-    frame = np.array(image.shape[1::-1])
-    if not touches_frame(box, frame):
-        return canvas
+def annotated(image: Image, estimates: Mapping[str, Estimate]) -> Image:
+    """Return a copy with each box, its name and its confidence, from red for low to green."""
+    canvas = image.copy()
+    for name, estimate in estimates.items():
+        if touches_frame(estimate.box, image.shape[1::-1]):
+            _draw_estimate(canvas, estimate, name)
+    return canvas
+
+
+def _draw_estimate(canvas: Image, estimate: Estimate, name: str) -> None:
+    (box, confidence), frame = estimate, np.array(canvas.shape[1::-1])
     level = np.nan_to_num(confidence, nan=1)
     colour = [float(np.interp(level, _CONFIDENCES, channel)) for channel in _COLOURS.T]
     stroke = max(round(frame.min() / _PIXELS_FOR_A_STROKE), 1)
     draw_box(canvas, box, colour, stroke + 1)
 
-    text, size = "absent" if estimate.absent else f"{confidence:.2f}", 0.4 * stroke
+    state = "absent" if estimate.absent else "" if np.isnan(confidence) else f"{confidence:.2f}"
+    text, size = ": ".join(filter(None, (name, state))), 0.4 * stroke
+    if not text:
+        return
     (width, height), _ = cv2.getTextSize(text, _FONT, size, stroke)
     label = np.array([width, height]) + 4 * stroke
     room = np.maximum(frame - label, 0)
@@ -34,7 +42,6 @@ def annotated(image: Image, estimate: Estimate) -> Image:
     canvas[top : top + label[1], left : left + label[0]] = colour
     start = (left + 2 * stroke, top + 2 * stroke + height)
     cv2.putText(canvas, text, start, _FONT, size, (0, 0, 0), stroke, cv2.LINE_AA)
-    return canvas
 
 
 def draw_box(canvas: Image, box: Floats, colour: Sequence[float], stroke: int) -> None:

@@ -35,4 +35,4 @@ def _drawn(image: Image, truth: Floats, estimate: Estimate) -> Image:
     size = np.ceil(zoom * np.array(image.shape[1::-1])).astype(int)
     small = np.asarray(cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA), np.uint8)
     draw_box(small, truth * zoom, _WHITE, stroke=1)
-    return annotated(small, estimate._replace(box=estimate.box * zoom))
+    return annotated(small, {"": estimate._replace(box=estimate.box * zoom)})

@@ -9,8 +9,8 @@ import numpy as np
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.sequence import Sequence
 from sotlab.evaluation.comparison import Entry
-from sotlab.evaluation.results import Trajectory
 from sotlab.evaluation.scores import FrameMeasures, as_scored, frame_measures
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.report.style import TRUTH, Pen
 from sotlab.report.tiles import Tile, frame_tile, response_tile
 

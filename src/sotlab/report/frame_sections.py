@@ -10,7 +10,7 @@ from sotlab.core.errors import counted
 from sotlab.core.progress import progress
 from sotlab.evaluation.comparison import Comparison, frames_at_hand
 from sotlab.evaluation.failures import find_failures
-from sotlab.evaluation.results import key_frames
+from sotlab.evaluation.trajectory import key_frames
 from sotlab.report.blocks import Block, Gallery, Section, Text
 from sotlab.report.captions import has_runs, has_seeds
 from sotlab.report.cases import Case, box_legend

@@ -15,6 +15,7 @@ from sotlab.report.score_tables import (
     behind_leader,
     confidence_table,
     estimate,
+    long_term_table,
     overall_table,
     target_tables,
 )
@@ -35,14 +36,17 @@ class ScoreSections:
     def blocks(self, ranks: bool) -> list[Block]:
         """Between arms, `ranks` would pass the luck of a seed off as a lead over the targets."""
         plots = [self._plot(kind) for kind in (SUCCESS, PRECISION, NORMALISED_PRECISION)]
-        confidence = confidence_table(self.comparison, self.prefix)
+        tables = (
+            make(self.comparison, self.prefix) for make in (long_term_table, confidence_table)
+        )
+        confidence: list[Block] = [table for table in tables if table]
         return [
             *([Text(verdict(self.comparison), prominent=True)] if ranks else []),
             *self.overall(),
             Gallery(plots, columns=3),
             *self._attributes(),
             self._targets(),
-            *([Section("Confidence", [confidence])] if confidence else []),
+            *([Section("Confidence", confidence)] if confidence else []),
         ]
 
     def overall(self) -> list[Block]:

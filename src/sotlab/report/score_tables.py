@@ -6,7 +6,8 @@ from itertools import chain
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.confidence import foresight
 from sotlab.evaluation.failures import LOST_OVERLAP
-from sotlab.evaluation.results import SPEEDS
+from sotlab.evaluation.long_term import LongTerm
+from sotlab.evaluation.results import SPEEDS, Evaluation
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.captions import coverage, has_seeds, interval_note
@@ -45,20 +46,36 @@ def benchmarks_table(comparisons: list[Comparison]) -> Table:
     header, columns = ["Tracker"], []
     titles = [one.benchmark.label if one.protocol == "ope" else one.title for one in comparisons]
     for at, (one, title) in enumerate(zip(comparisons, titles, strict=True), start=1):
-        scores, rules = one.entries[0].evaluation.scores(), one.benchmark.rules
+        scores = {entry.name: _all_scores(entry.evaluation) for entry in one.entries}
         place = f" [{at}]" * (titles.count(title) > 1)
-        for key in filter(scores.__contains__, usual_scores(rules, one.protocol)):
-            values = [entry.evaluation.scores()[key] for entry in one.entries]
-            numbers = _with_best(list(map(Number, values)), key)
-            found = {entry.name: number for entry, number in zip(one.entries, numbers, strict=True)}
-            header.append(f"{title}{place}: {SCORES[key].title}")
-            columns.append([found.get(name, Number(None)) for name in names])
+        for key in usual_scores(one.benchmark.rules, one.protocol):
+            if found := {name: Number(own[key]) for name, own in scores.items() if key in own}:
+                found = dict(zip(found, _with_best(list(found.values()), key), strict=True))
+                header.append(f"{title}{place}: {SCORES[key].title}")
+                columns.append([found.get(name, Number(None)) for name in names])
     rows: list[list[Cell]] = [list(row) for row in zip(names, *columns, strict=True)]
     caption = (
         "Each benchmark is scored by its own rules, under OPE unless another protocol is named."
     )
     pooled = " Seeds are pooled." if any(map(has_seeds, comparisons)) else ""
     return Table("benchmarks", caption + pooled, header, rows)
+
+
+def long_term_table(comparison: Comparison, prefix: str) -> Table | None:
+    found = {one.name: own for one in comparison.ranked() if (own := one.evaluation.long_term)}
+    if not found:
+        return None
+    columns: dict[str, list[Cell]] = {"Tracker": list(found)}
+    for key, values in zip(LongTerm._fields, zip(*found.values(), strict=True), strict=True):
+        numbers = list(map(Number, values))
+        title = SCORES[key].title if key in SCORES else "At confidence"
+        columns[title] = [*(_with_best(numbers, key) if key in SCORES else numbers)]
+    caption = (
+        "Long-term scores, at the confidence that gives each tracker its best F-score. Precision "
+        "is the mean overlap of the frames that reach it. Recall spreads their overlap over all "
+        f"frames that show the target. {coverage(comparison)}"
+    )
+    return Table.of_columns(f"{prefix}-long-term", caption, columns)
 
 
 def confidence_table(comparison: Comparison, prefix: str) -> Table | None:
@@ -111,6 +128,10 @@ def target_tables(comparison: Comparison, prefix: str) -> list[Table]:
         return [table("", "Scores", [SCORES[key].title for key in keys], keys)]
     names = [entry.name for entry in entries]
     return [table(key, SCORES[key].title, names, [key]) for key in keys]
+
+
+def _all_scores(evaluation: Evaluation) -> dict[str, float]:
+    return evaluation.scores() | (evaluation.long_term._asdict() if evaluation.long_term else {})
 
 
 def _across(entries: list[Entry], key: str, targets: list[str] | None) -> list[Number]:

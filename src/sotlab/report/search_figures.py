@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from sotlab.core.boxes import Floats, centres
 from sotlab.core.tracker import Search
 from sotlab.evaluation.comparison import Comparison
-from sotlab.evaluation.results import Trajectory
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.report.blocks import Cell, Number, Table
 from sotlab.report.captions import coverage
 from sotlab.report.style import GREY, INK, Pen, short

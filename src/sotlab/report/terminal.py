@@ -6,6 +6,7 @@ from rich import box
 from rich.cells import cell_len
 from rich.table import Table
 
+from sotlab.core.datasets import Rules
 from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
 from sotlab.evaluation.comparison import Comparison
@@ -18,7 +19,7 @@ from sotlab.report.conclusion import advice, conclusion
 from sotlab.report.contents import Contents
 from sotlab.report.effects import Effects, narrower
 from sotlab.report.score_tables import benchmarks_table
-from sotlab.report.vocabulary import in_a_sentence
+from sotlab.report.vocabulary import SCORES, in_a_sentence
 
 SCORE_HEADERS = {
     "success_auc": "success AUC",
@@ -27,7 +28,11 @@ SCORE_HEADERS = {
 }
 _ROLES = {"warmup": "end of warm-up"}
 _GOT10K_HEADERS = {"ao": "AO", "sr_50": "SR 0.5", "sr_75": "SR 0.75"}
-_VOT_HEADERS = {"accuracy": "accuracy", "robustness": "robustness"}
+_VOT_HEADERS = {
+    "accuracy": "accuracy",
+    "robustness": "robustness",
+    "failure_rate": "failures in 100 frames",
+}
 _BEFORE_AUC = {"eao": "EAO", **_VOT_HEADERS, **_GOT10K_HEADERS}
 
 
@@ -134,12 +139,25 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
         *(f"{title} {scores[key]:.3f}" for key, title in _BEFORE_AUC.items() if key in scores),
         f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
         f"precision {scores['precision_20px']:.3f}",
+        *(
+            f"{in_a_sentence(SCORES[key].title)} {value:.3f}"
+            for key, value in _further_scores(evaluation).items()
+        ),
         *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
         *([f"{fps:,.0f} fps side by side"] if (fps := evaluation.batch_fps) else []),
     ]
     title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
     console.print(f"{title}: {', '.join(parts)}", style="bold")
     console.print(f"Output: {folder}")
+
+
+def _further_scores(evaluation: Evaluation) -> dict[str, float]:
+    """Return the scores that only some benchmarks' papers give."""
+    rules, long_term = evaluation.benchmark.rules, evaluation.long_term
+    if rules is Rules.LASOT:
+        return {"normalised_precision": evaluation.scores()["normalised_precision"]}
+    scores = long_term._asdict() if rules is Rules.VOT and long_term else {}
+    return {key: value for key, value in scores.items() if key in SCORES}
 
 
 def new_table(first: str, *numeric: str) -> Table:
@@ -155,9 +173,11 @@ def cells(scores: dict[str, float], headers: dict[str, str] = SCORE_HEADERS) -> 
 
 
 def _headers(evaluation: Evaluation) -> dict[str, str]:
-    if evaluation.protocol == "multistart":
-        return {"success_auc": SCORE_HEADERS["success_auc"], **_VOT_HEADERS}
-    return _GOT10K_HEADERS if "ao" in evaluation.scores() else SCORE_HEADERS
+    scores = evaluation.scores()
+    if "accuracy" in scores:
+        first = (SCORE_HEADERS | _BEFORE_AUC)[evaluation.headline]
+        return {evaluation.headline: first} | {k: v for k, v in _VOT_HEADERS.items() if k in scores}
+    return _GOT10K_HEADERS if "ao" in scores else SCORE_HEADERS
 
 
 def _interval(evaluation: Evaluation, key: str) -> str:

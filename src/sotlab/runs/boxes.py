@@ -7,9 +7,10 @@ from sotlab.core.ranks import Ranks
 from sotlab.core.run_files import ResultFile
 from sotlab.datasets.integrity import verify_trackable
 from sotlab.evaluation.protocols import ChosenBenchmark, Run, plan
-from sotlab.evaluation.results import Evaluation, Trajectory
+from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.sharing import Track, track_together
 from sotlab.evaluation.storage import boxes_path, read_trajectory, write_trajectory
+from sotlab.evaluation.trajectory import Trajectory
 
 
 class BoxFolder:

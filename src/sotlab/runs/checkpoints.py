@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import refuse_newer_format
+from sotlab.methods.siamfc import published_weights
 
 FORMAT_VERSION = 1
 ENTRY = "sotlab"
@@ -115,7 +116,18 @@ class Checkpoint:
 
 
 def _lightning_content(data: bytes, path: Path) -> Any:
-    return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    content = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    if ENTRY in content or not all(isinstance(one, Tensor) for one in content.values()):
+        return content
+    if (weights := published_weights.translated(content)) is None:
+        raise SotlabError(
+            f"{path} holds the weights of an unknown network. Besides its own checkpoints, sotlab "
+            "reads those of siamfc-pytorch with its AlexNetV1."
+        )
+    options = published_weights.PARTS.items()
+    parts = {group: StoredPart(name=name, built_in=True, settings={}) for group, name in options}
+    state = {_NETWORK_PREFIX + key: one for key, one in weights.items()}
+    return checkpoint_entries(parts) | {"state_dict": state}
 
 
 def _export_content(graph: bytes, path: Path) -> Any:

@@ -18,9 +18,9 @@ from sotlab.core.sequence import Sequence
 from sotlab.core.settings import Settings
 from sotlab.datasets.integrity import fingerprints, refuse_benchmark_videos
 from sotlab.evaluation.protocols import ChosenBenchmark
-from sotlab.evaluation.results import Trajectory
 from sotlab.evaluation.sharing import Track
 from sotlab.evaluation.storage import boxes_path, write_trajectory
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.report.terminal import print_result
 from sotlab.runs.boxes import BoxFolder
 from sotlab.runs.log import RunLog

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from sotlab.core.datasets import Benchmark
-from sotlab.core.errors import SotlabError
+from sotlab.core.errors import SotlabError, listing
 from sotlab.core.run_files import (
     BEST,
     GENERATED_SAMPLES,
@@ -26,9 +26,10 @@ from sotlab.datasets.folders import find_marked, visible
 from sotlab.datasets.integrity import fingerprint
 from sotlab.evaluation.comparison import Entry, TrainingLog, frames_at_hand
 from sotlab.evaluation.exchange.formats import run_files
-from sotlab.evaluation.exchange.importing import import_results, repeated
+from sotlab.evaluation.exchange.importing import REPEATABLE, import_results, repeated
+from sotlab.evaluation.exchange.locating import Source
 from sotlab.evaluation.metrics_file import read_metrics
-from sotlab.evaluation.protocols import Protocol, Run, runs_of
+from sotlab.evaluation.protocols import ChosenBenchmark, Protocol, Run, runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.storage import read_benchmark, read_trajectory
 from sotlab.runs.experiment import Experiment
@@ -129,11 +130,11 @@ def origin_of(folder: Path) -> Settings:
         return {"seed": record["seed"], "name": name_in(metrics), **experiment._asdict()}
 
 
-def open_results(folder: Path, benchmark: Benchmark, protocol: Protocol) -> StoredRun:
+def open_results(source: Source, chosen: ChosenBenchmark) -> Entry:
     """Read and score the boxes of another toolkit."""
-    evaluation = import_results(folder, benchmark, protocol)
-    facts = {"Folder": folder.name, "Made by": "outside results"}
-    return StoredRun(folder, Entry(folder.name, evaluation, evaluation.fps, facts))
+    evaluation = import_results(source.folders, *chosen, source.in_file_names)
+    facts = {"Folder": listing(one.name for one in source.folders), "Made by": "outside results"}
+    return Entry(source.name, evaluation, evaluation.fps, facts)
 
 
 def name_in(metrics: Mapping[str, Any]) -> str:
@@ -191,7 +192,7 @@ def _runs_in(folder: Path, benchmark: Benchmark, protocol: Protocol) -> list[Run
         # Without its frames, which may be on another machine.
         planned = runs_of(target.without_frames(), protocol, benchmark.rules)
         repetitions = folder / ResultFile.BOXES / target.name
-        if protocol == "ope" and repetitions.is_dir():
+        if protocol in REPEATABLE and repetitions.is_dir():
             planned = repeated(planned[0], len(run_files(repetitions)))
         runs += planned
     return runs

@@ -1,18 +1,19 @@
 """The files of task=track: the boxes, their table, and the annotated video."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
 from sotlab.core.box_files import format_boxes
-from sotlab.core.errors import SotlabError, counted, if_stopped
+from sotlab.core.errors import SotlabError, counted, if_stopped, listing
 from sotlab.core.files import naming
 from sotlab.core.progress import console
-from sotlab.core.run_files import ResultFile
+from sotlab.core.run_files import ResultFile, track_boxes_name
 from sotlab.core.tracker import Estimate
 from sotlab.media.annotation import annotated
 from sotlab.media.footage import Footage, Frame
@@ -21,30 +22,38 @@ from sotlab.media.writing import writing_mp4
 
 @contextmanager
 def tracking_results(
-    folder: Path, footage: Footage, first: Frame, annotate: bool
-) -> Iterator[Callable[[Frame, Estimate], None]]:
+    folder: Path, footage: Footage, first: Frame, targets: int, annotate: bool
+) -> Iterator[Callable[[int, Frame, Mapping[int, Estimate]], None]]:
     """Yield a function that writes a frame's rows at once, so that no stop can lose them."""
-    film = writing_mp4(folder / ResultFile.TRACK_VIDEO, first, footage.rate)
+    # A single target needs no number.
+    labels = [str(at + 1) for at in range(targets)] if targets > 1 else [""]
+    paths = [folder / track_boxes_name(label) for label in labels]
     done = absent = 0
 
-    def add(frame: Frame, estimate: Estimate) -> None:
+    def add(number: int, frame: Frame, estimates: Mapping[int, Estimate]) -> None:
         nonlocal done, absent
-        box, confidence = np.array(estimate[0], np.float64), np.float64(estimate[1])
-        boxes.write(row := format_boxes(box[None].round(2), origin=0))
-        table.write(f"{done},{float(frame.time):.6f},{row.rstrip()},{confidence:.4f}\n")
-        estimate = Estimate(box, confidence)
-        done, absent = done + 1, absent + estimate.absent
+        shown = {}
+        for at, (box, confidence) in estimates.items():
+            shown[labels[at]] = one = Estimate(np.array(box, np.float64), np.float64(confidence))
+            boxes[at].write(row := format_boxes(one.box[None].round(2), origin=0))
+            cells = number, f"{float(frame.time):.6f}", labels[at], row.rstrip()
+            table.write(f"{','.join(filter(None, map(str, cells)))},{one.confidence:.4f}\n")
+        done, absent = done + 1, absent + any(one.absent for one in shown.values())
         if show:
-            show(frame._replace(image=annotated(frame.image, estimate)))
+            show(Frame(annotated(frame.image, shown), frame.time - first.time))
 
+    film = writing_mp4(
+        folder / ResultFile.TRACK_VIDEO, first._replace(time=Fraction()), footage.rate
+    )
     with (
-        if_stopped(f"The boxes so far are in {folder / ResultFile.TRACK_BOXES}."),
+        if_stopped(f"The boxes so far are in {listing(paths, 1)}."),
         naming(folder),
-        _writing_rows(folder / ResultFile.TRACK_BOXES) as boxes,
-        _writing_rows(folder / ResultFile.TRACK_TABLE) as table,
-        film if annotate else nullcontext() as show,
+        ExitStack() as files,
     ):
-        table.write("frame,seconds,x,y,w,h,confidence\n")
+        boxes = [files.enter_context(_writing_rows(path)) for path in paths]
+        table = files.enter_context(_writing_rows(folder / ResultFile.TRACK_TABLE))
+        show = files.enter_context(film) if annotate else None
+        table.write(f"frame,seconds,{'target,' * (targets > 1)}x,y,w,h,confidence\n")
         try:
             yield add
         except SotlabError as error:
@@ -52,7 +61,8 @@ def tracking_results(
             raise SotlabError(f"{error} {kept}") from error
     console.print(f"Tracked {counted(done, 'frame')}.")
     if absent:
-        console.print(f"The target was absent in {absent:,}. They have the confidence 0.")
+        subject = "A target" if targets > 1 else "The target"
+        console.print(f"{subject} was absent in {absent:,}. They have the confidence 0.")
     console.print(f"Output: {folder}")
 
 

@@ -34,7 +34,7 @@ def reopen_benchmark(
     else:
         where = f", which is no longer at {root}" if root else ""
         raise SotlabError(f"{folder} does not hold its benchmark{where}. {remedy}")
-    again = import_results(folder / ResultFile.BOXES, found, "ope").scores()
+    again = import_results([folder / ResultFile.BOXES], found, "ope").scores()
     require(
         all(abs(again[key] - metrics[key]) < 1e-9 for key in again.keys() & metrics.keys()),
         f"{folder} gets other scores on that benchmark. {remedy}, with the ground truth that it "

@@ -19,8 +19,8 @@ from sotlab.config.trainer import TrainerFactory
 from sotlab.config.training import build_data, build_module
 from sotlab.data.video_data import VideoDataModule
 from sotlab.evaluation.protocols import Run
-from sotlab.evaluation.results import Trajectory
 from sotlab.evaluation.runner import run_tracker
+from sotlab.evaluation.trajectory import Trajectory
 from sotlab.training.module import TrackingModule
 from sotlab.training.trainers import fit
 

@@ -9,15 +9,16 @@ from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import Settings
 from sotlab.evaluation.comparison import Entry, common_part, compare
 from sotlab.evaluation.pooling import Pool, pools_of
-from sotlab.evaluation.protocols import ChosenBenchmark, protocol_title
+from sotlab.evaluation.protocols import protocol_title
 from sotlab.report.arms import SweepSummary
 from sotlab.report.contents import Contents
 from sotlab.report.effects import Effects
 from sotlab.report.terminal import print_contents
-from sotlab.runs.reading import StoredRun, find_runs, is_finished, is_run, open_results, open_run
+from sotlab.runs.reading import StoredRun, find_runs, is_finished, open_run
 from sotlab.runs.results import write_page
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.arms import gather
+from sotlab.sweeps.outside_results import Benchmarks, outside_runs
 
 COMPARISON_SETTINGS = tuple(
     f"sweep.{key}" for key in ("baseline", "names", "measure", "pool", "margin")
@@ -25,19 +26,18 @@ COMPARISON_SETTINGS = tuple(
 
 
 def compare_runs(
-    places: list[Path], spec: RunSpec, chosen: ChosenBenchmark | None = None
+    places: list[Path], spec: RunSpec, benchmarks: Benchmarks | None = None
 ) -> Contents:
-    notes: list[str] = []
-    runs: dict[Path, StoredRun] = {}
+    """Compare on the named `benchmarks`, or else on whatever the runs were scored on."""
+    benchmarks, notes = benchmarks or {}, list[str]()
+    runs: dict[tuple[Path, str], StoredRun] = {}
     for place in places:
-        folders = _expand(place, notes)
-        found = [_open(folder, chosen, spec.config["cache_dir"]) for folder in folders]
-        for run in sorted(found, key=lambda run: (run.folder.parent, run.number)):
-            runs.setdefault(run.folder, run)
+        for run in _runs_at(place, benchmarks, spec.config["cache_dir"], notes):
+            runs.setdefault((run.folder, run.entry.evaluation.scope), run)
     sweep = spec.config["sweep"]
     baseline = sweep["names"].get(sweep["baseline"], sweep["baseline"])
     entries = gather(list(runs.values()), baseline, sweep["names"], notes)
-    comparisons = compare(_narrowed(entries, chosen.benchmark, notes) if chosen else entries)
+    comparisons = compare(_on_benchmarks(entries, benchmarks, notes) if benchmarks else entries)
     summaries = _summaries(pools_of(comparisons, sweep["pool"]), sweep, notes)
     return Contents(comparisons, notes, list(map(Effects, summaries)))
 
@@ -67,8 +67,10 @@ def _summaries(pools: list[Pool], sweep: Settings, notes: list[str]) -> list[Swe
     return [*summaries, *(SweepSummary(one, sweep["margin"]) for one in alone)]
 
 
-def _expand(place: Path, notes: list[str]) -> list[Path]:
-    """List the finished runs at a place, or else the place itself."""
+def _runs_at(
+    place: Path, benchmarks: Benchmarks, cache_dir: str, notes: list[str]
+) -> list[StoredRun]:
+    """Open the finished runs at a place, or else the results of another toolkit."""
     require(place.is_dir(), f"runs: {place} is not a folder. Name output folders of runs.")
     found = find_runs(place)
     finished = [run.resolve() for run in found if is_finished(run)]
@@ -80,22 +82,30 @@ def _expand(place: Path, notes: list[str]) -> list[Path]:
             f"Left out of {place.resolve().name}, since they failed or have not finished: "
             f"{listing(unfinished, separator='; ')}."
         )
-    return finished or [place.resolve()]
+    if not finished:
+        return outside_runs(place.resolve(), benchmarks)
+    first = next((one.benchmark for one in benchmarks.values()), None)
+    runs = (open_run(folder, cache_dir, first) for folder in finished)
+    return sorted(runs, key=lambda run: (run.folder.parent, run.number))
 
 
-def _open(folder: Path, chosen: ChosenBenchmark | None, cache_dir: str) -> StoredRun:
-    if is_run(folder):
-        return open_run(folder, cache_dir, chosen.benchmark if chosen else None)
-    if chosen:
-        return open_results(folder, chosen.benchmark, chosen.protocol)
-    raise SotlabError(
-        f"runs: {folder} holds no run of sotlab. If it holds a tracker's boxes, add the benchmark "
-        "to score them on, as in benchmark=otb benchmark.root=DIR."
-    )
+def _on_benchmarks(entries: list[Entry], benchmarks: Benchmarks, notes: list[str]) -> list[Entry]:
+    """Restrict the entries to these benchmarks, and drop a tracker's results on others."""
+    kept, names = [], dict.fromkeys(entry.name for entry in entries)
+    for benchmark, _ in benchmarks.values():
+        kept += (own := _narrowed(entries, benchmark, notes))
+        if lacking := [name for name in names if all(one.name != name for one in own)]:
+            notes.append(f"There are no results on {benchmark.label} for {listing(lacking)}.")
+    labels = listing((one.benchmark.label for one in benchmarks.values()), separator=" or ")
+    for name in names.keys() - {entry.name for entry in kept}:
+        raise SotlabError(
+            f"runs: {name} has no target of {labels} with the same ground truth. "
+            "Leave out the run, or the benchmark settings."
+        )
+    return kept
 
 
 def _narrowed(entries: list[Entry], benchmark: Benchmark, notes: list[str]) -> list[Entry]:
-    """Restrict the entries to a benchmark, and drop a tracker's results on other benchmarks."""
     narrowed: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         if shared := common_part(benchmark, entry.evaluation.benchmark):
@@ -104,11 +114,6 @@ def _narrowed(entries: list[Entry], benchmark: Benchmark, notes: list[str]) -> l
             targets = [replace(one, anchors=own[one.name]) for one in shared.targets]
             part = entry.on(replace(shared, targets=targets))
             narrowed.setdefault((entry.name, part.evaluation.scope), part)
-    for name in {entry.name for entry in entries} - {name for name, _ in narrowed}:
-        raise SotlabError(
-            f"runs: {name} has no target of {benchmark.label} with the same ground truth. "
-            "Leave out the run, or the benchmark settings."
-        )
     for entry in narrowed.values():
         if lacking := [
             one.name for one in benchmark.targets if one.name not in entry.evaluation.runs

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from sotlab.config.benchmarks import open_benchmark
+from sotlab.config.benchmarks import open_benchmark, open_others
 from sotlab.config.datasets import is_chosen
 from sotlab.config.job import Job
 from sotlab.core.errors import require
@@ -19,7 +19,8 @@ from sotlab.sweeps.summary import log_summary
 def report(job: Job, runs: Annotated[list[str | int], Field(min_length=1)]) -> None:
     require(job.take("report")["enabled"], "report.enabled=false leaves task=report nothing to do.")
     refuse_used_folder(job.folder)
-    chosen = open_benchmark(job) if is_chosen(job, "benchmark") else None
+    chosen = {"": open_benchmark(job)} if is_chosen(job, "benchmark") else {}
+    chosen |= open_others(job)
     job.take(*COMPARISON_SETTINGS, "wandb")
     job.refuse_unread()
 

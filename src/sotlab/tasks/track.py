@@ -1,7 +1,9 @@
-"""task=track: follow an object through the user's own video."""
+"""task=track: follow one or more objects through the user's own video."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -9,15 +11,22 @@ from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import one_device
 from sotlab.config.trackers import TrackerFactory
-from sotlab.core.errors import require
+from sotlab.core.errors import SotlabError, counted, require
+from sotlab.core.frames import Image
 from sotlab.core.progress import progress
 from sotlab.core.seeds import seed_by
 from sotlab.core.settings import checked
-from sotlab.core.tracker import Estimate, checked_first_box
+from sotlab.core.tracker import checked_first_box
+from sotlab.evaluation.following import Follower, Start
+from sotlab.media.footage import Footage, Frame
 from sotlab.media.opening import first_frame, open_footage
 from sotlab.runs.folder import refuse_used_folder
 from sotlab.runs.record import write_record
 from sotlab.runs.tracking import tracking_results
+
+_MOST_TARGETS = 200
+
+FrameNumber = Annotated[int, Field(ge=0, strict=True)]
 
 
 @checked
@@ -25,28 +34,59 @@ def track(
     job: Job,
     video: str | int,
     box: object,
+    start_frame: FrameNumber | list[FrameNumber],
     frame_rate: Annotated[float, Field(ge=0.01, le=10_000)] | None,
     annotate: bool,
 ) -> None:
     refuse_used_folder(job.folder)
     with open_footage(Path(str(video)).expanduser(), frame_rate) as footage:
         first = first_frame(footage, video)
-        start = checked_first_box(box, first.image)  # type: ignore[arg-type]
-        require(
-            start[2:].max() > 1,
-            f"box={start.tolist()} is no larger than a pixel. Give it in pixels, not as shares of "
-            "the frame.",
-        )
+        starts = _starts(box, start_frame, first.image)
         job, hardware = with_checkpoint(job), one_device(job)
-        tracker, precision, device = TrackerFactory(job, hardware.device).load()
+        factory = TrackerFactory(job, hardware.device)
+        tracker, precision, device = factory.load()
         job.refuse_unread()
 
+        follower = Follower(tracker, lambda: factory.load().tracker, starts)
+        frames = _numbered(footage, first, starts)
+        number, first = next(frames)
         seed_by(job.config["seed"])
-        tracker.init(first.image, start.copy())
+        estimates = follower.step(number, first.image)
         facts = {"precision": {"tracking": precision}, "fingerprints": job.checkpoint_fingerprint}
         write_record(job.describe(hardware.facts(device), **facts))
-        with tracking_results(job.folder, footage, first, annotate) as add:
-            add(first, Estimate(start, 1.0))
-            for frame in progress("Tracking", footage.frames, total=footage.length, initial=1):
-                frame = frame.sized_as(first)  # All boxes are then in the same pixels.
-                add(frame, tracker.update(frame.image))
+        with tracking_results(job.folder, footage, first, len(starts), annotate) as add:
+            add(number, first, estimates)
+            for number, frame in frames:
+                add(number, frame, follower.step(number, frame.image))
+
+
+def _starts(box: Any, start_frame: int | list[int], image: Image) -> list[Start]:
+    are_several = isinstance(box, list) and bool(box) and all(isinstance(one, list) for one in box)
+    boxes = box if are_several else [box]
+    require(len(boxes) <= _MOST_TARGETS, f"box names over {_MOST_TARGETS} targets. Name fewer.")
+    frames = start_frame if isinstance(start_frame, list) else [start_frame] * len(boxes)
+    require(
+        len(frames) == len(boxes),
+        f"start_frame has {counted(len(frames), 'number')} for {counted(len(boxes), 'target')}. "
+        "Give one for all, or one for each.",
+    )
+    for one in (checked_first_box(one, image) for one in boxes):
+        require(
+            one[2:].max() > 1,
+            f"box={one.tolist()} is no larger than a pixel. Give it in pixels, not as shares of "
+            "the frame.",
+        )
+    return list(map(Start, frames, boxes))
+
+
+def _numbered(footage: Footage, first: Frame, starts: list[Start]) -> Iterator[tuple[int, Frame]]:
+    """Yield the frames from the earliest start on, all in the pixels of the video's first."""
+    earliest, latest, number = min(one.frame for one in starts), max(one.frame for one in starts), 0
+    frames = progress("Tracking", chain([first], footage.frames), total=footage.length)
+    for number, frame in enumerate(frames):
+        if number >= earliest:
+            yield number, frame.sized_as(first)
+    if number < latest:
+        raise SotlabError(
+            f"start_frame={latest} lies past the video's last frame, {number}. Frames count from 0."
+        )

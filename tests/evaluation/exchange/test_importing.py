@@ -29,12 +29,12 @@ def benchmark(tmp_path):
 
 
 def rate(results, benchmark, protocol="ope"):
-    return import_results(results, benchmark, protocol).scores()["success_rate_50"]
+    return import_results([results], benchmark, protocol).scores()["success_rate_50"]
 
 
 def test_small_unsigned_integers_in_a_mat_file_do_not_wrap(results, benchmark):
     write_mat(results / "a_X.mat", np.array([BOX, [250, 31, 20, 16]], np.uint8), fps=25.0)
-    evaluation = import_results(results, benchmark([BOX, BOX]), "ope")
+    evaluation = import_results([results], benchmark([BOX, BOX]), "ope")
     assert (evaluation.scores()["centre_error"], evaluation.fps) == (110, 25)
 
 
@@ -78,7 +78,7 @@ def test_got10k_pools_repetitions_and_videos_by_frame(results, tmp_path):
     write_rows(results / "a/a_002.txt", [near, (40, 10, 9, 9)])
     write_rows(results / "a/a_time.txt", [[0.1, 0.1]] * 2)
     write_rows(results / "b/b_001.txt", [half] * 5)
-    scores = import_results(results, read_got10k_benchmark(tmp_path), "ope").scores()
+    scores = import_results([results], read_got10k_benchmark(tmp_path), "ope").scores()
     expected = {"ao": (1 + 0 + 3 * 0.6) / 5, "sr_50": 4 / 5, "sr_75": 1 / 5}
     assert {key: scores[key] for key in expected} == pytest.approx(expected)
 
@@ -105,7 +105,7 @@ def test_the_export_has_the_got10k_packages_names_and_lengths(results, benchmark
     for video, suffix, rows in (("Jogging", ".2", 307), ("Human4", ".2", 667), ("Tiger1", "", 349)):
         otb = benchmark([BOX] * rows, video, f"groundtruth_rect{suffix}.txt")
         write_rows(results / f"{video}{suffix}.txt", [BOX] * (rows - 2) + [FAR, ["nan"] * 4])
-    export(tmp_path, import_results(results, otb, "ope"))
+    export(tmp_path, import_results([results], otb, "ope"))
     files = {file.name: np.loadtxt(file, delimiter=",") for file in tmp_path.glob("got10k/*")}
     lengths = {name: len(boxes) for name, boxes in files.items()}
     assert lengths == {"Jogging.2.txt": 307, "Human4.txt": 667, "Tiger1.txt": 354}
@@ -118,7 +118,7 @@ ROWS = [[100, 100, 40, 40], [102, 100, 40, 40], [104, 100, 40, 40]]
 @pytest.mark.parametrize("first", [[100, 100, 140, 140], [120, 120, 40, 40]])
 def test_a_first_row_in_another_form_does_not_matter(results, benchmark, first):
     write_rows(results / "A.txt", [first, *ROWS[1:]])
-    assert import_results(results, benchmark(ROWS), "ope").scores()["success_auc"] == 20 / 21
+    assert import_results([results], benchmark(ROWS), "ope").scores()["success_auc"] == 20 / 21
 
 
 def test_a_first_box_half_a_box_off_does_not_condemn_a_later_drift(results, benchmark):

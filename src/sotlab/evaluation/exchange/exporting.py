@@ -1,6 +1,8 @@
-"""Writes OPE boxes as the got10k package and GOT-10k's server read them."""
+"""Writes OPE boxes as the got10k package and the servers of GOT-10k and TrackingNet read them."""
 
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,8 @@ def export(folder: Path, evaluation: Evaluation) -> None:
         return
     if evaluation.benchmark.name == "otb":
         _write_otb_results(folder / ResultFile.GOT10K, evaluation)
+    elif evaluation.benchmark.name == "trackingnet":
+        _write_trackingnet_submission(folder / ResultFile.SUBMISSION, evaluation)
     elif evaluation.benchmark.rules is Rules.GOT10K and (evaluation.fps or evaluation.batch_fps):
         _write_submission(folder / ResultFile.SUBMISSION, evaluation)
 
@@ -32,8 +36,22 @@ def _write_otb_results(folder: Path, evaluation: Evaluation) -> None:
         write_text(folder / f"{spelling}.txt", format_boxes(boxes))
 
 
-def _write_submission(path: Path, evaluation: Evaluation) -> None:
+@contextmanager
+def _archive(path: Path) -> Iterator[zipfile.ZipFile]:
     with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        yield archive
+
+
+def _write_trackingnet_submission(path: Path, evaluation: Evaluation) -> None:
+    with _archive(path) as archive:
+        for name, (trajectory,) in evaluation.runs.items():
+            # Its server has no rule for failed boxes.
+            boxes = as_scored(trajectory.boxes, trajectory.run.sequence.boxes)
+            archive.writestr(f"{name}.txt", format_boxes(boxes.round(2), origin=0))
+
+
+def _write_submission(path: Path, evaluation: Evaluation) -> None:
+    with _archive(path) as archive:
         for name, runs in evaluation.runs.items():
             for number, trajectory in enumerate(runs, start=1):
                 boxes = format_boxes(trajectory.boxes, origin=0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, listing, require
-from sotlab.core.spelling import SEPARATORS, Names, name_key, words
+from sotlab.core.spelling import SEPARATORS, Names, name_key, squeezed, words
 
 TEXT_SUFFIXES = (".txt", ".csv")
 
@@ -43,6 +43,8 @@ def match_results(folder: Path, benchmark: Benchmark, tracker: str | None) -> di
     # Also where only other targets' files mention it, so that it never gets a rival's boxes.
     if tracker and any(_mentions(entry.path.stem, tracker) for entry in entries):
         found = by_tracker[name_key(tracker)]
+    elif (prefix := next(_prefixes(by_tracker, benchmark), None)) is not None:
+        found = by_tracker[prefix]
     else:
         found = _only_tracker(by_tracker, names, folder)
     paths = {name: only_result(name, found[name]) for name in names if name in found}
@@ -64,13 +66,35 @@ def trackers_in(folder: Path, names: list[str]) -> dict[str, ByTarget]:
     return {spellings[key]: dict(found) for key, found in _by_tracker(entries).items()}
 
 
+def rivals_in(folder: Path, benchmark: Benchmark) -> dict[str, int]:
+    """Count the targets of each tracker in a folder. The only one, or the obvious one, is ""."""
+    names = [target.name for target in benchmark.targets]
+    counts = {
+        tracker: count
+        for tracker, found in trackers_in(folder, [*names, *benchmark.unread]).items()
+        if (count := len(found.keys() & names))
+    }
+    is_obvious = counts.get("") == len(names) or any(_prefixes(counts, benchmark))
+    return {"": max(counts.values())} if is_obvious or len(counts) == 1 else counts
+
+
 def only_result(target: str, paths: list[Path]) -> Path:
+    # One folder may hold OTB's Car2 and LaSOT's car-2.
+    own = [path for path in paths if path.stem == target]
+    others = (path.stem for path in paths if path.stem != target)
+    if len(own) == 1 and all(len(words(one)) != len(words(target)) for one in others):
+        return own[0]
     require(len(paths) == 1, f"{listing(paths)} are all results for {target}. Keep one.")
     return paths[0]
 
 
 def is_side_file(stem: str) -> bool:
     return any(word.casefold() in _SIDE_FILES for word in words(stem)[-1:])
+
+
+def _prefixes(trackers: Iterable[str], benchmark: Benchmark) -> Iterator[str]:
+    """pytracking writes all benchmarks' results to one folder, and marks two by a prefix."""
+    return (one for one in trackers if one in ("nfs", "uav") and benchmark.name.startswith(one))
 
 
 def _by_tracker(entries: Iterable[_Entry]) -> dict[str, ByTarget]:
@@ -107,19 +131,15 @@ def _split(stem: str, known: Names) -> tuple[str, str]:
 
 def _near_misses(missing: list[str], entries: list[_Entry]) -> str:
     """Name the files that belong to no target, but look as if they were meant for one."""
-    strays = {_squeezed(entry.path.stem): entry.path.name for entry in entries if not entry.target}
+    strays = {squeezed(entry.path.stem): entry.path.name for entry in entries if not entry.target}
     sentences = []
     for name in missing[:_NAMED_MISSES]:
-        key = _squeezed(name)
+        key = squeezed(name)
         close = [one for one in strays if key in one] or get_close_matches(key, strays, cutoff=0.8)
         if close:
             closest = strays[min(close, key=len)]
             sentences.append(f" If {closest} is the result for {name}, rename it.")
     return "".join(sentences)
-
-
-def _squeezed(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _mentions(stem: str, tracker: str) -> bool:

@@ -1,0 +1,1 @@
+"""Other people's trackers behind sotlab's interface."""
