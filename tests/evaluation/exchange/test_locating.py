@@ -52,6 +52,12 @@ def test_two_settings_of_a_tracker_are_not_averaged(sotlab, tmp_path):
     assert score(sotlab, tmp_path, "results=dimp", "name=DiMP18") == ("DiMP18", pytest.approx(0.3))
 
 
+def test_the_folder_of_a_set_with_the_same_names_is_passed_over(sotlab, tmp_path):
+    write_results(tmp_path / "all/UAV123@10fps/slow", "uav123", 2)
+    write_results(tmp_path / "all/fast", "uav123", 5)
+    assert score(sotlab, tmp_path, "results=all") == ("fast", 0.5)
+
+
 def test_an_unfinished_repetition_is_not_dropped(sotlab, tmp_path):
     write_results(tmp_path / "mine/run_000", "uav123", 5)
     write_rows(tmp_path / "mine/run_001/car2.txt", held(5))

@@ -14,6 +14,8 @@ from sotlab.evaluation.protocols import ChosenBenchmark
 _DEPTH = 3
 _REPETITION = re.compile(r"_\d{3}$")
 _SUFFIX = "_tracking_result"  # LaSOT's toolkit wants it after each tracker's name.
+# These sets have the same names for other frames, so a folder of one never serves another.
+_NAMESAKES = {"uav123", "uav12310fps", "uav20l", "nfs", "nfs240"}
 _EXPERIMENTS = {
     "ope": ("unsupervised", "longterm", "baseline", "resultsope"),
     "tre": ("resultstre",),
@@ -66,7 +68,7 @@ def find_sources(
         if signpost := next((inner[name] for name in signposts if name in inner), None):
             yield from walk(signpost, trail, depth - 1)
             return
-        for one in (one for name, one in inner.items() if name not in foreign):
+        for one in (one for name, one in inner.items() if name not in foreign | _NAMESAKES):
             word = _REPETITION.sub("", one.name).removesuffix(_SUFFIX)
             yield from walk(one, trail if word == "default" else (*trail, word), depth - 1)
 
