@@ -5,5 +5,6 @@ targets: null
 
 label: VOT2018
 videos: 60
+table: vot2018
 protocol: reset
 eao_lengths: [100, 356]

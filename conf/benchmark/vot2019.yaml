@@ -5,5 +5,6 @@ targets: null
 
 label: VOT2019
 videos: 60
+table: vot2019
 protocol: reset
 eao_lengths: [46, 291]

@@ -31,6 +31,11 @@ def test_the_command_wins_over_the_environment_and_that_over_the_file(roots, mon
     assert config("data=vid", "data.root=/typed")["data"]["root"] == "/typed"
 
 
+def test_a_trackers_weights_are_named_the_same_way(roots):
+    roots.write_text("nano: /weights\n")
+    assert config("tracker=nano")["tracker"]["weights"] == "/weights"
+
+
 def test_a_missing_root_says_where_to_name_it(sotlab, roots):
     sotlab("task=check", "benchmark=dtb70").refused("benchmark.root is not set", roots)
 

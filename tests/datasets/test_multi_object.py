@@ -3,7 +3,7 @@ import pytest
 
 from sotlab import SotlabError
 from sotlab.datasets.plain import read_plain_benchmark, read_plain_videos
-from tests.support import write_frames, write_rows
+from tests.support import write_frames, write_plain, write_rows
 
 NAN = [np.nan] * 4
 
@@ -99,3 +99,26 @@ def test_bad_labels_are_refused_by_name(tmp_path, file, text, cause):
     (tmp_path / "a" / file).write_text(text)
     with pytest.raises(SotlabError, match=f"{file}.*{cause}"):
         targets(tmp_path)
+
+
+def test_cvats_boxes_find_their_images_whatever_these_are_called(tmp_path):
+    write_cvat(
+        tmp_path / "ffmpeg", f'<track id="0" label="a">{box(0, 1)}{box(1, 2)}</track>', [1, 2]
+    )
+    shape = '<box label="a" xtl="{0}" ytl="0" xbr="50" ybr="9"/>'
+    images = [
+        f'<image id="{at}" name="in/frame_{n:06d}.jpg">{shape.format(n)}</image>'
+        for at, n in enumerate((10, 9))
+    ]
+    write_cvat(tmp_path / "sorted", "".join(images), [9, 10])
+    found = targets(tmp_path)
+    assert len(found) == 2
+    for target in found.values():
+        assert target.boxes[:, 0].tolist() == target.frame_numbers.tolist()
+
+
+def test_an_export_or_a_folder_gt_beside_labelled_videos_is_passed_over(tmp_path):
+    write_plain(tmp_path, "day/park")
+    write_rows(tmp_path / "day/gt/notes.txt", ["none"])
+    (tmp_path / "annotations.xml").write_text("<annotations/>")
+    assert list(targets(tmp_path)) == ["day-park"]

@@ -13,6 +13,7 @@ from sotlab.evaluation.runner import run_tracker
 from tests.support import NO_REPORT, read_benchmark, read_json, read_table, write_frames, write_rows
 
 LENGTHS = {"a": 70, "b": 130, "c": 160}
+RESETS = ["benchmark=vot2018", "benchmark.table=null"]
 SHORT_EAO = "benchmark.eao_lengths=[20,140]"
 
 
@@ -91,12 +92,12 @@ def write_resets(tmp_path, tracker="results", seed=1):
 def test_runs_with_resets_are_scored_stored_and_ranked_by_eao(sotlab, tmp_path):
     write_resets(tmp_path)
     write_resets(tmp_path, "other", seed=30)
-    found = scores(sotlab, tmp_path, "benchmark=vot2018", SHORT_EAO, NO_REPORT)
+    found = scores(sotlab, tmp_path, *RESETS, SHORT_EAO, NO_REPORT)
     expected = (0.429967404, 0.717162925, 0.958333333)
     assert (found["eao"], found["accuracy"], found["failures"]) == pytest.approx(expected, abs=1e-7)
     assert found["failure_rate"] == pytest.approx(100 * 3 / 360)
 
-    benchmark = ["benchmark=vot2018", "benchmark.root=vot", SHORT_EAO]
+    benchmark = [*RESETS, "benchmark.root=vot", SHORT_EAO]
     sotlab(
         "task=report", "runs=[out,other]", *benchmark, "report.max_targets=0", "output_dir=both"
     ).succeeded()
@@ -109,7 +110,7 @@ def test_runs_with_resets_are_scored_stored_and_ranked_by_eao(sotlab, tmp_path):
 
 def test_a_run_with_resets_never_passes_for_one_without(sotlab, tmp_path):
     write_resets(tmp_path)
-    where = ["task=score", "results=results", "benchmark.root=vot", "benchmark=vot2018"]
+    where = ["task=score", "results=results", "benchmark.root=vot", *RESETS]
     assert "codes for failures and resets" in sotlab(*where, "benchmark.protocol=ope").err
     for file in tmp_path.glob("results/baseline/a/*"):
         write_rows(file, [(30, 20, 15, 15)] * LENGTHS["a"])
@@ -134,6 +135,9 @@ def test_long_term_scores(sotlab, tmp_path):
     assert own == pytest.approx((0.751776219, 0.735793663, 0.768468523), abs=1e-8)
     (row,) = read_table(tmp_path / "out", "ope-long-term")
     assert float(row["F-score"]) == own[0]
+    again = ["results=out", "benchmark.root=vot", "benchmark.protocol=ope", "output_dir=again"]
+    sotlab("task=score", "benchmark=vot", *again, NO_REPORT).succeeded()
+    assert read_json(tmp_path / "again/metrics.json")["long_term"] == found["long_term"]
 
 
 class Still(sotlab.Tracker):
@@ -147,7 +151,7 @@ class Still(sotlab.Tracker):
 def test_a_tracker_is_started_again_five_frames_after_it_loses_all_overlap(tmp_path):
     write_frames(tmp_path / "a/color", 14)
     write_rows(tmp_path / "a/groundtruth.txt", [(4 * at, 5, 10, 10) for at in range(14)])
-    runs = plan(read_benchmark("vot2019", tmp_path), "reset")
+    runs = plan(read_benchmark("vot", tmp_path), "reset")
     (trajectory,) = run_tracker(Still(), runs, seed=0)
     early, late = "0.0,5.0,10.0,10.0", "32.0,5.0,10.0,10.0"
     assert trajectory.regions.tolist() == ["1", early, early, *"200001", late, late, *"200"]
@@ -182,3 +186,10 @@ def test_a_row_that_is_no_region_is_refused(tmp_path, row):
 def test_decimal_commas_are_not_taken_for_more_corners(tmp_path):
     (file := tmp_path / "a.txt").write_text("1,5;2,5;9;2,5;9;8;1,5;8\n")
     assert read_regions(file).boxes.tolist() == [[1.5, 2.5, 7.5, 5.5]]
+
+
+def test_another_years_sequences_are_refused(tmp_path):
+    write_rows(tmp_path / "agility/groundtruth.txt", [(1, 2, 3, 4)] * 3)
+    assert read_benchmark("vot2019", tmp_path).label == "VOT2019 (1 of 60)"
+    with pytest.raises(sotlab.SotlabError, match="agility, which VOT2018 lacks"):
+        read_benchmark("vot2018", tmp_path)

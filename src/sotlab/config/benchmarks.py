@@ -9,7 +9,6 @@ from dataclasses import replace
 from sotlab.config.component import Component, configure
 from sotlab.config.datasets import open_videos
 from sotlab.config.job import Job
-from sotlab.config.options import read_built_in
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.findings import STRICT, Findings
@@ -34,10 +33,8 @@ def open_benchmark(job: Job, findings: Findings = STRICT) -> ChosenBenchmark:
 def open_others(job: Job, findings: Findings = STRICT) -> dict[str, ChosenBenchmark]:
     """Open `benchmark.also`. Each has the first benchmark's protocol, unless it sets its own."""
     inherited = {key: job.config["benchmark"][key] for key in _PROTOCOL_KEYS}
-    is_its_own = "protocol" in (read_built_in("benchmark", job.choices["benchmark"]) or {}).get(
-        "benchmark", {}
-    )
-    if is_its_own and "benchmark.protocol" not in job.given:  # VOT's protocol is for VOT.
+    is_vot = "eao_lengths" in job.config["benchmark"]
+    if is_vot and "benchmark.protocol" not in job.given:  # A challenge's protocol is its own.
         inherited["protocol"] = "ope"
     others, nodes = {}, job.take("benchmark.also")
     for name, node in nodes.items() if isinstance(nodes, dict) else [("NAME", nodes)]:

@@ -11,6 +11,7 @@ from sotlab.core.errors import SotlabError, require
 from sotlab.core.files import read_text
 
 _FILE_VARIABLE, _PREFIX = "SOTLAB_ROOTS", "SOTLAB_ROOT_"
+_NAMED_KEYS = {"data": "root", "benchmark": "root", "tracker": "weights"}
 # These options read a part of another's download.
 _PART_OF = {
     **dict.fromkeys(("otb100", "otb2013", "otb15", "paper10", "tb50"), "otb"),
@@ -20,14 +21,14 @@ _PART_OF = {
 
 
 def fill_in_roots(config: DictConfig, choices: Mapping[str, str | None]) -> None:
-    """Give each chosen data set whose root is not set the folder that is named for it."""
+    """Give each chosen option that lacks its root or its weights the place named for it."""
     for choice, option in choices.items():
         group, _, place = choice.partition("@")
-        if option and group in ("data", "benchmark"):
+        if option and (key := _NAMED_KEYS.get(group)):
             node = OmegaConf.select(config, place or group)
-            is_open = isinstance(node, DictConfig) and OmegaConf.is_missing(node, "root")
+            is_open = isinstance(node, DictConfig) and OmegaConf.is_missing(node, key)
             if is_open and (root := _named_root(option.lower())):
-                node.root = root.replace("${", r"\${")
+                node[key] = root.replace("${", r"\${")
 
 
 def how_to_name_once() -> str:

@@ -18,9 +18,6 @@ from sotlab.core.sequence import Sequence
 from sotlab.datasets.folders import child
 from sotlab.datasets.labels import frames_in
 
-LABEL_MARKS = ("annotations.xml", "gt.txt", "gt")
-"""A video's folder has one of these if a labelling tool has written to it."""
-
 _MOST_FRAMES = 20_000_000
 _MOT17_COLUMNS = 9
 _NUMBER = re.compile(r"-?[\d.]+")
@@ -101,27 +98,37 @@ def _in_mot(path: Path) -> Iterator[_Label]:
 
 def _in_cvat(path: Path, frames: dict[int, str]) -> Iterator[_Label]:
     """Read "CVAT for video" by its tracks, or "CVAT for images" with a track for each label."""
-    # The images of a video are named after their frames, which may start late and have a step.
-    is_video = bool(frames) and all(one.lower().startswith("frame_") for one in frames.values())
-    places = {number: at for at, number in enumerate(frames)}
     try:
         root = ElementTree.fromstring(read_text(path).strip())
         first = int(root.findtext("meta/*/start_frame") or 0)
+        step = int((root.findtext("meta/*/frame_filter") or "step=1").removeprefix("step="))
+        # CVAT names a video's images after their frames, and leaves out those that were deleted.
+        is_own_export = frames.get(first, "").lower().startswith("frame_") and min(frames) == first
+        numbered = {number: at for at, number in enumerate(frames)} if is_own_export else {}
+        named = {Path(file).stem.lower(): at for at, file in enumerate(frames.values())}
+
+        def position(frame: str, name: str = "") -> int:
+            if name and frames:  # CVAT numbers images in an order of its own.
+                stem = Path(name).stem.lower()
+                require(stem in named, f"{path} labels {name}, which is missing. Restore it.")
+                return named[stem]
+            return (
+                numbered.get(int(frame), len(frames)) if numbered else (int(frame) - first) // step
+            )
+
         shapes = [
-            (f"{track.get('label')}-{track.attrib['id']}", shape.attrib["frame"], shape)
+            (f"{track.get('label')}-{track.attrib['id']}", (shape.attrib["frame"], ""), shape)
             for track in root.findall("track")
             for shape in track
         ] + [
-            (shape.attrib["label"], image.attrib["id"], shape)
+            (shape.attrib["label"], (image.attrib["id"], image.get("name", "")), shape)
             for image in root.findall("image")
             for shape in image
         ]
-        for track, frame, shape in shapes:
+        for track, place, shape in shapes:
             if shape.tag in ("box", "polygon") and shape.get("outside") != "1":
-                position = int(frame) - first
-                position = places.get(int(frame), len(frames)) if is_video else position
-                yield _Label(re.sub(r"\W+", "-", track), position, _box_of(shape))
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
+                yield _Label(re.sub(r"\W+", "-", track), position(*place), _box_of(shape))
+    except (ElementTree.ParseError, KeyError, ValueError, ZeroDivisionError) as error:
         raise SotlabError(
             f"{path} is damaged, or not CVAT's ({error}). Export it as CVAT for video 1.1."
         ) from error

@@ -1,5 +1,6 @@
 """Reads a user's own videos: a folder of frames with its labels for each."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,9 @@ from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import IMAGE_SUFFIXES, frames_folder
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
-from sotlab.datasets.folders import child, children, existing_folder, find_marked, is_output
+from sotlab.datasets.folders import child, children, existing_folder, is_output, visible
 from sotlab.datasets.labels import frames_in, join
-from sotlab.datasets.multi_object import LABEL_MARKS, labels_file, read_tracks
+from sotlab.datasets.multi_object import labels_file, read_tracks
 from sotlab.datasets.selection import Targets, select_targets
 from sotlab.datasets.tracks import HeldOutShare, hold_out, with_given_split
 
@@ -50,18 +51,29 @@ def read_plain_benchmark(
 
 
 def _marks_video(name: str) -> bool:
-    is_label = name in LABEL_MARKS or bool(_GROUND_TRUTH.fullmatch(name))
-    return is_label or name == "img" or name.endswith(IMAGE_SUFFIXES)
+    return name == "img" or name.endswith(IMAGE_SUFFIXES) or bool(_GROUND_TRUTH.fullmatch(name))
 
 
 def _is_labelled(folder: Path) -> bool:
-    return any(map(_GROUND_TRUTH.fullmatch, children(folder))) or bool(labels_file(folder))
+    return any(map(_GROUND_TRUTH.fullmatch, children(folder)))
+
+
+def _videos_at(folder: Path, depth: int) -> list[Path]:
+    """Find the videos. A labelling tool's export is one, unless it lies above labelled videos."""
+    is_root = depth == _DEEPEST_VIDEO
+    if _is_labelled(folder) or (not is_root and any(map(_marks_video, children(folder)))):
+        return [folder]
+    names = sorted(filter(visible, os.listdir(folder))) if depth else []
+    inner = filter(Path.is_dir, (folder / name for name in names))
+    below = [video for one in inner for video in _videos_at(one, depth - 1)]
+    return [folder] if labels_file(folder) and not any(map(_is_labelled, below)) else below
 
 
 def _find(root: Path, setting: str, findings: Findings) -> dict[str, Path | Sequence]:
     """Find each target's file, or its track in a file of many. The root may itself be a video."""
-    is_video = _is_labelled(root)
-    videos = [root.resolve()] if is_video else find_marked(root, _marks_video, _DEEPEST_VIDEO)
+    videos = _videos_at(root, _DEEPEST_VIDEO)
+    if is_video := videos == [root]:
+        videos = [root.resolve()]
     videos = [one for one in videos if _is_labelled(one) or not is_output(one, root)]
     require(bool(videos), f"{setting}: {root} has no video. It must hold {_LAYOUT}.")
     files: dict[str, Path | Sequence] = {}

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from sotlab.core.datasets import Benchmark, Rules
-from sotlab.core.errors import require
+from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import read_text
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frame_files import frames_folder
@@ -18,6 +18,7 @@ from sotlab.core.settings import checked
 from sotlab.datasets.folders import child, children, existing_folder, find_marked
 from sotlab.datasets.labels import frames_in, ground_truth_of, join, read_fields, read_flags
 from sotlab.datasets.selection import Targets, by_name, keep_listed, select_targets
+from sotlab.datasets.target_tables import target_table
 
 
 @checked
@@ -26,10 +27,11 @@ def read_vot_benchmark(
     label: str,
     videos: PositiveInt | None,
     eao_lengths: tuple[PositiveInt, PositiveInt],
+    table: str | None = None,
     targets: Targets = None,
     findings: Findings = STRICT,
 ) -> Benchmark:
-    """`videos` is the number that the challenge has, by which a part of it is labelled."""
+    """`videos` is the number that the challenge has, and `table` has their names if known."""
     folder = existing_folder(root, "benchmark.root")
     folder = inner if (inner := child(folder, "sequences")).is_dir() else folder
     found = by_name(find_marked(folder, {"groundtruth.txt", "color"}.__contains__, 1), findings)
@@ -42,6 +44,12 @@ def read_vot_benchmark(
         eao_lengths[0] <= eao_lengths[1] <= 10**5,
         f"benchmark.eao_lengths={list(eao_lengths)} is no range of run lengths. Give [least,most].",
     )
+    known = target_table(table) if table else {name.lower() for name in found}
+    if strangers := [name for name in found if name.lower() not in known]:
+        raise SotlabError(
+            f"benchmark.root={folder} has {listing(strangers, 3)}, which {label} lacks. Name that "
+            "year's sequences, or choose another year or benchmark=vot."
+        )
     sequences = []
     for name in select_targets(targets, list(found), folder):
         with findings.noting():

@@ -77,6 +77,14 @@ def read_trajectory(folder: Path, run: Run, rules: Rules) -> Trajectory:
     return replace(trajectory, confidences=stored["confidences"], stages=stages, searches=searches)
 
 
+def with_stored_confidences(folder: Path, trajectory: Trajectory) -> Trajectory:
+    """Add the confidences that a run keeps beside its boxes, if they fit the trajectory."""
+    path = _details_path(folder, trajectory.run)
+    stored = read_arrays(path, "confidences", optional=True) if path.exists() else {}
+    fits = len(stored.get("confidences", ())) == len(trajectory.boxes)
+    return replace(trajectory, confidences=stored["confidences"]) if fits else trajectory
+
+
 def write_benchmark(folder: Path, benchmark: Benchmark) -> None:
     """Write the ground truth beside the boxes, so that a run can be reported on any machine."""
     header = {

@@ -7,18 +7,18 @@ from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError, counted, listing, require
 from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import Settings
-from sotlab.evaluation.comparison import Entry, common_part, compare
+from sotlab.evaluation.comparison import Comparison, Entry, common_part, compare
 from sotlab.evaluation.pooling import Pool, pools_of
 from sotlab.evaluation.protocols import protocol_title
 from sotlab.report.arms import SweepSummary
 from sotlab.report.contents import Contents
 from sotlab.report.effects import Effects
 from sotlab.report.terminal import print_contents
-from sotlab.runs.reading import StoredRun, find_runs, is_finished, open_run
+from sotlab.runs.reading import StoredRun, find_runs, is_finished, is_run, open_run
 from sotlab.runs.results import write_page
 from sotlab.runs.spec import RunSpec
 from sotlab.sweeps.arms import gather
-from sotlab.sweeps.outside_results import Benchmarks, outside_runs
+from sotlab.sweeps.outside_results import Benchmarks, joined_by_tracker, outside_runs
 
 COMPARISON_SETTINGS = tuple(
     f"sweep.{key}" for key in ("baseline", "names", "measure", "pool", "margin")
@@ -36,8 +36,10 @@ def compare_runs(
             runs.setdefault((run.folder, run.entry.evaluation.scope), run)
     sweep = spec.config["sweep"]
     baseline = sweep["names"].get(sweep["baseline"], sweep["baseline"])
-    entries = gather(list(runs.values()), baseline, sweep["names"], notes)
-    comparisons = compare(_on_benchmarks(entries, benchmarks, notes) if benchmarks else entries)
+    found = list(runs.values())
+    found = joined_by_tracker(found) if len(benchmarks) > 1 else found
+    entries = gather(found, baseline, sweep["names"], notes)
+    comparisons = _on_benchmarks(entries, benchmarks, notes) if benchmarks else compare(entries)
     summaries = _summaries(pools_of(comparisons, sweep["pool"]), sweep, notes)
     return Contents(comparisons, notes, list(map(Effects, summaries)))
 
@@ -70,7 +72,7 @@ def _summaries(pools: list[Pool], sweep: Settings, notes: list[str]) -> list[Swe
 def _runs_at(
     place: Path, benchmarks: Benchmarks, cache_dir: str, notes: list[str]
 ) -> list[StoredRun]:
-    """Open the finished runs at a place, or else the results of another toolkit."""
+    """Open the finished runs at a place, and the results of other toolkits."""
     require(place.is_dir(), f"runs: {place} is not a folder. Name output folders of runs.")
     found = find_runs(place)
     finished = [run.resolve() for run in found if is_finished(run)]
@@ -86,23 +88,40 @@ def _runs_at(
         return outside_runs(place.resolve(), benchmarks)
     first = next((one.benchmark for one in benchmarks.values()), None)
     runs = (open_run(folder, cache_dir, first) for folder in finished)
-    return sorted(runs, key=lambda run: (run.folder.parent, run.number))
+    beside = [] if is_run(place) else outside_runs(place.resolve(), benchmarks, required=False)
+    return [*sorted(runs, key=lambda run: (run.folder.parent, run.number)), *beside]
 
 
-def _on_benchmarks(entries: list[Entry], benchmarks: Benchmarks, notes: list[str]) -> list[Entry]:
-    """Restrict the entries to these benchmarks, and drop a tracker's results on others."""
-    kept, names = [], dict.fromkeys(entry.name for entry in entries)
-    for benchmark, _ in benchmarks.values():
-        kept += (own := _narrowed(entries, benchmark, notes))
-        if lacking := [name for name in names if all(one.name != name for one in own)]:
+def _on_benchmarks(
+    entries: list[Entry], benchmarks: Benchmarks, notes: list[str]
+) -> list[Comparison]:
+    """Compare on each benchmark, and drop a tracker's results on others.
+
+    OTB and TC128 share 33 targets, so an entry serves only those that it covers best.
+    """
+    names, wanted = (
+        dict.fromkeys(one.name for one in entries),
+        [one for one, _ in benchmarks.values()],
+    )
+    shares = {entry: [_share_of(one, entry) for one in wanted] for entry in entries}
+    comparisons = []
+    for at, benchmark in enumerate(wanted):
+        serving = [entry for entry, own in shares.items() if own[at] == max(own)]
+        comparisons += compare(kept := _narrowed(serving, benchmark, notes))
+        if lacking := [name for name in names if all(one.name != name for one in kept)]:
             notes.append(f"There are no results on {benchmark.label} for {listing(lacking)}.")
     labels = listing((one.benchmark.label for one in benchmarks.values()), separator=" or ")
-    for name in names.keys() - {entry.name for entry in kept}:
+    for name in names.keys() - {entry.name for one in comparisons for entry in one.entries}:
         raise SotlabError(
             f"runs: {name} has no target of {labels} with the same ground truth. "
             "Leave out the run, or the benchmark settings."
         )
-    return kept
+    return comparisons
+
+
+def _share_of(benchmark: Benchmark, entry: Entry) -> float:
+    shared = common_part(benchmark, entry.evaluation.benchmark)
+    return len(shared.targets) / len(benchmark.targets) if shared else 0
 
 
 def _narrowed(entries: list[Entry], benchmark: Benchmark, notes: list[str]) -> list[Entry]:

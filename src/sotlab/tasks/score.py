@@ -1,5 +1,6 @@
 """task=score: score saved boxes, ours or anyone's. It needs neither frames nor PyTorch."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from sotlab.config.benchmarks import open_benchmark
@@ -13,7 +14,7 @@ from sotlab.evaluation.exchange.importing import import_results
 from sotlab.evaluation.exchange.locating import Source, find_sources
 from sotlab.evaluation.metrics_file import read_metrics
 from sotlab.evaluation.protocols import ChosenBenchmark
-from sotlab.evaluation.storage import read_benchmark, write_trajectory
+from sotlab.evaluation.storage import read_benchmark, with_stored_confidences, write_trajectory
 from sotlab.report.terminal import print_evaluation
 from sotlab.runs.folder import refuse_used_folder
 from sotlab.runs.reading import is_finished, is_run, name_in
@@ -39,6 +40,8 @@ def score(job: Job, results: str | int) -> None:
         has_rules = (folder / ResultFile.BENCHMARK).exists()
         origin = read_benchmark(folder).rules.origin if has_rules else None
         evaluation = import_results([folder / ResultFile.BOXES], benchmark, protocol, origin=origin)
+        whole = [with_stored_confidences(folder, one) for one in evaluation.trajectories]
+        evaluation = replace(evaluation, trajectories=whole)
         name = name_in(read_metrics(folder)) if is_finished(folder) else name
     else:
         name, folders, _ = _only_source(folder, chosen, given)

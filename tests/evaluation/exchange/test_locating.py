@@ -111,3 +111,50 @@ def test_the_affine_results_of_ivt_and_its_heirs_are_read(sotlab, tmp_path):
         write_mat(tmp_path / f"ivt/{name}_IVT.mat", rows, type="ivtAff", tmplsize=[32, 8])
     assert score(sotlab, tmp_path, "results=ivt") == ("ivt", pytest.approx(0.7))
     assert read_json(tmp_path / "out/metrics.json")["success_auc"] == pytest.approx(0.7 * 20 / 21)
+
+
+@pytest.mark.parametrize("names", [("net_256", "net_384"), ("epoch_010", "epoch_020")])
+def test_numbers_that_do_not_count_up_name_trackers(sotlab, tmp_path, names):
+    for name in names:
+        write_results(tmp_path / "all" / name, "uav123", 5)
+    sotlab("task=score", "results=all", *UAV).refused(", ".join(names))
+
+
+def test_repetitions_on_otb_have_no_export(sotlab, tmp_path):
+    write_rows(tmp_path / "otb/Deer/groundtruth_rect.txt", [BOX] * 71)
+    for number, box in enumerate((BOX, FAR)):
+        write_rows(tmp_path / f"mine/run_00{number}/Deer.txt", [BOX, *[box] * 70])
+    where = ["benchmark=otb", "benchmark.root=otb", NO_REPORT, "output_dir=out"]
+    assert "Averaged" in sotlab("task=score", "results=mine", *where).succeeded().out
+    assert read_json(tmp_path / "out/metrics.json")["success_rate_50"] == pytest.approx(72 / 142)
+    assert not (tmp_path / "out/got10k").exists()
+
+
+@pytest.fixture
+def report(sotlab, monkeypatch):
+    """On two benchmarks that share the target bike1."""
+    monkeypatch.setattr("sotlab.report.score_sections.ScoreSections.blocks", lambda *_, **__: [])
+    also = ["benchmark.also.long=uav20l", "benchmark.also.long.root=uav123"]
+    return lambda runs: sotlab(
+        "task=report", runs, *UAV, *also, "report.max_targets=0", "output_dir=both"
+    )
+
+
+def test_benchmarks_that_share_targets_keep_their_own_scores(report, sotlab, tmp_path):
+    write_rows(tmp_path / "uav123/anno/car1.txt", held(10))
+    for name in ("bike1", "car1"):
+        write_rows(tmp_path / f"all/A/uav20l/{name}.txt", held(2))
+    write_results(tmp_path / "all/A/uav123", "uav123", 9)
+    write_results(tmp_path / "B", "uav123", 6)
+    sotlab("task=score", "results=B", *UAV, NO_REPORT, "output_dir=all/run").succeeded()
+    report("runs=[all]").succeeded()
+    rows = {
+        row.pop("Tracker"): [*row.values()][1::2]
+        for row in read_table(tmp_path / "both", "benchmarks")
+    }
+    assert rows == {"A": ["0.9", "0.2"], "B": ["0.6", ""]}
+
+
+def test_a_few_results_in_a_benchmarks_own_folder_are_not_taken_for_none(report, tmp_path):
+    write_rows(tmp_path / "A/uav123/car2.txt", held(5))
+    report("runs=[A]").refused("no result for 1 of the 2 targets: bike1")

@@ -20,7 +20,8 @@ def export(folder: Path, evaluation: Evaluation) -> None:
     if evaluation.protocol != "ope":
         return
     if evaluation.benchmark.name == "otb":
-        _write_otb_results(folder / ResultFile.GOT10K, evaluation)
+        if all(len(runs) == 1 for runs in evaluation.runs.values()):  # It takes no repetitions.
+            _write_otb_results(folder / ResultFile.GOT10K, evaluation)
     elif evaluation.benchmark.name == "trackingnet":
         _write_trackingnet_submission(folder / ResultFile.SUBMISSION, evaluation)
     elif evaluation.benchmark.rules is Rules.GOT10K and (evaluation.fps or evaluation.batch_fps):

@@ -69,15 +69,12 @@ def import_results(
     if len(faults) > _MAX_NAMED_FAULTS:
         faults[3:] = [f"{len(faults) - 3} more targets have such faults."]
     require(not faults, "\n".join(faults))
-    if (
-        0
-        < len(lacking := [one for one in trajectories if one.confidences is None])
-        < len(trajectories)
-    ):
-        names = listing(dict.fromkeys(one.run.sequence.name for one in lacking))
-        console.print(
-            f"There are no long-term scores, for want of a confidence a frame in {names}."
-        )
+    if folders[1:]:
+        console.print(f"Averaged as repetitions: {listing(folders, 5)}.")
+    lacking = [one.run.sequence.name for one in trajectories if one.confidences is None]
+    if 0 < len(lacking) < len(trajectories):
+        names = listing(dict.fromkeys(lacking))
+        console.print(f"There are no long-term scores, for want of confidences in {names}.")
     return Evaluation(benchmark, trajectories, protocol)
 
 

@@ -1,7 +1,8 @@
 """Finds trackers' results in the trees of folders that toolkits leave."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from sotlab.evaluation.exchange.matching import rivals_in
 from sotlab.evaluation.protocols import ChosenBenchmark
 
 _DEPTH = 3
-_REPETITION = re.compile(r"_\d{3}$")
+_NUMBERED = re.compile(r"(.*_)(\d{3})")
 _SUFFIX = "_tracking_result"  # LaSOT's toolkit wants it after each tracker's name.
 # These sets have the same names for other frames, so a folder of one never serves another.
 _NAMESAKES = {"uav123", "uav12310fps", "uav20l", "nfs", "nfs240"}
@@ -55,24 +56,30 @@ def find_sources(
     around = {squeezed(part) for part in place.parts[-2:]}
     if around & foreign and not around & {*own}:
         return []
-    # Benchmarks share a few names, so that a stray match says nothing among several.
-    fewest = len(benchmark.targets) // 2 + 1 if others else 1
     top = place.parent.name if others and squeezed(place.name) in own else place.name
     top = top.removesuffix(_SUFFIX) if others else top
+    found: dict[tuple[str, tuple[str, ...]], Source] = {}
 
-    def walk(folder: Path, trail: tuple[str, ...], depth: int) -> Iterator[Source]:
+    def walk(folder: Path, trail: tuple[str, ...], is_own: bool) -> None:
+        """`trail` has the folders' names on the way, with repetitions under one name."""
+        # Benchmarks share a few names, so a stray match says nothing outside their own folders.
+        fewest = 1 if is_own or not others else len(benchmark.targets) // 2 + 1
         rivals = [name for name, count in rivals_in(folder, benchmark).items() if count >= fewest]
+        words = (one.removesuffix("_").removesuffix(_SUFFIX) for one in trail)
+        path = "/".join(one for one in words if one not in ("", "default"))
         for rival in rivals:
-            yield Source(rival or "/".join(trail) or top, [folder], rival or None)
-        inner = {} if rivals or not depth else _folders_in(folder)
-        if signpost := next((inner[name] for name in signposts if name in inner), None):
-            yield from walk(signpost, trail, depth - 1)
+            source = Source(rival or path or top, [], rival or None)
+            found.setdefault((rival, trail), source).folders.append(folder)
+        inner = {} if rivals or len(trail) == _DEPTH else _folders_in(folder)
+        if signpost := next((name for name in signposts if name in inner), None):
+            walk(inner[signpost], (*trail, ""), is_own or signpost in own)
             return
+        repetitions = _repetitions(inner.values())
         for one in (one for name, one in inner.items() if name not in foreign | _NAMESAKES):
-            word = _REPETITION.sub("", one.name).removesuffix(_SUFFIX)
-            yield from walk(one, trail if word == "default" else (*trail, word), depth - 1)
+            walk(one, (*trail, repetitions.get(one, one.name)), is_own)
 
-    return _with_repetitions_joined(list(walk(place, (), _DEPTH)))
+    walk(place, (), is_own=bool(around & {*own}))
+    return list(found.values())
 
 
 def _folders_in(folder: Path) -> dict[str, Path]:
@@ -84,12 +91,15 @@ def _folders_in(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _with_repetitions_joined(sources: list[Source]) -> list[Source]:
-    joined: dict[tuple[str, Path], Source] = {}
-    for source in sources:
-        (folder,) = source.folders
-        unnumbered = Path(*(_REPETITION.sub("_", part) for part in folder.parts))
-        joined.setdefault((source.name, unnumbered), source._replace(folders=[])).folders.append(
-            folder
-        )
-    return list(joined.values())
+def _repetitions(folders: Iterable[Path]) -> dict[Path, str]:
+    """Give run_000 and run_001 the name run_. OSTrack_256 and OSTrack_384 are no such series."""
+    series: dict[str, dict[int, Path]] = defaultdict(dict)
+    for folder in folders:
+        if match := _NUMBERED.fullmatch(folder.name):
+            series[match[1]][int(match[2])] = folder
+    return {
+        folder: name
+        for name, own in series.items()
+        if min(own) <= 1 and max(own) <= 2 * len(own)  # A failed repetition may have been removed.
+        for folder in own.values()
+    }

@@ -25,7 +25,8 @@ from sotlab.methods.adapters.opencv import OpenCVTracker
 INTERFACES = """A tracker needs one of these interfaces, with boxes as x, y, w, h in pixels:
   sotlab's      init(image, box), and update(image) returns (box, confidence); RGB arrays
   got10k's      init(image, box), update(image) returns box, and is_deterministic; PIL images
-  pytracking's  initialize(image, info), and track(image, info) returns {"target_bbox": box}"""
+  pytracking's  initialize(image, info), and track(image, info) returns {"target_bbox": box}
+  OpenCV's      a cv2.Tracker itself"""
 
 
 def adapted(tracker: object) -> Tracker:
