@@ -22,7 +22,15 @@ Arm = list[StoredRun]
 Measure = Callable[[StoredRun], Evaluation]
 
 QUIET = ["wandb.mode=disabled", "report.enabled=false", "report.max_targets=0"]
-TRAINING = ["experiment=siamfc_cpu", "trainer.max_epochs=1", "data=vid", "sweep.measure=benchmark"]
+# The known effects were found with the original's tracker and the first paper's H.
+ORIGINAL = ["tracker.scale_penalty=0.9745", "tracker.template_rate=0", "loss.hard_negatives=256"]
+TRAINING = [
+    "experiment=siamfc_cpu",
+    "trainer.max_epochs=1",
+    "data=vid",
+    "sweep.measure=benchmark",
+    *ORIGINAL,
+]
 SEEDS = {"": "0,1,2", "-more": "3,4,5"}
 SETTINGS = {"slow size": "tracker.scale_damping=0", "late losses": "tracker.window_weight=0.4"}
 

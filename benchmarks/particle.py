@@ -1,9 +1,8 @@
-"""The speed and memory of the particle tracker, and the calibration of its threshold.
+"""The speed and memory of the particle tracker.
 
 python benchmarks/particle.py search OTB_DIR PYTHON_WITH_OPENCV_CONTRIB
 python benchmarks/particle.py stages OTB_DIR CHECKPOINT
 python benchmarks/particle.py memory OTB_DIR CHECKPOINT
-python benchmarks/particle.py threshold VID_DIR CHECKPOINT
 """
 
 import json
@@ -20,7 +19,6 @@ import psutil
 import sotlab
 from sotlab.core.boxes import overlaps
 from sotlab.datasets.otb import read_otb
-from sotlab.datasets.vid import read_vid
 from sotlab.methods.particle import tracker as tracking
 from sotlab.methods.particle.classifier import OnlineClassifier
 from sotlab.methods.particle.filter import ParticleFilter
@@ -79,7 +77,7 @@ def stages(otb: str, checkpoint: str) -> None:
 
     (target,) = read_otb(otb, ["David"]).targets  # 320x240.
     frames = [target.frame(at) for at in range(201)]
-    for settings in ({}, {"models": "cdbn"}, {"whole_network": True}):
+    for settings in ({}, {"shortlist": None}, {"models": "cdbn"}, {"whole_network": True}):
         tracker = sotlab.load_tracker(checkpoint, particles=3000, seed=0, **settings)
         tracker.init(frames[0], target.boxes[0])
         seconds.clear()
@@ -104,22 +102,6 @@ def memory(otb: str, checkpoint: str) -> None:
             print(f"{count} frames: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
 
 
-def threshold(vid: str, checkpoint: str) -> None:
-    """The CNN never doubts here, so that each threshold is judged on the same frames."""
-    tracker = sotlab.load_tracker(checkpoint, models="cnn", threshold=0.0, seed=0)
-    videos, rows = read_vid(vid), []
-    for track in (one.longest_stretch() for one in videos.train + videos.val):
-        tracker.init(track.frame(0), track.boxes[0])
-        for at in range(1, len(track)):
-            box, confidence = tracker.update(track.frame(at))
-            rows.append((confidence, overlaps(box, track.boxes[at])))
-    confidences, overlap = np.array(rows).T
-    wrong, right = confidences[overlap < 0.3], confidences[overlap > 0.5]
-    print(f"Share of {len(wrong)} wrong and of {len(right)} right frames under a threshold:")
-    for level in (0.03, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98):
-        print(f"  {level}: {np.mean(wrong < level):.2f}, {np.mean(right < level):.2f}")
-
-
 if __name__ == "__main__":
     cv2.setNumThreads(0)
-    {one.__name__: one for one in (search, stages, memory, threshold)}[sys.argv[1]](*sys.argv[2:])
+    {one.__name__: one for one in (search, stages, memory)}[sys.argv[1]](*sys.argv[2:])

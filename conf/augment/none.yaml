@@ -31,3 +31,4 @@ backdrop_share: 0 # Of the other pairs, in which another frame replaces the targ
 ratio: 0 # Generated positives to each real one. At 0 no VAE is trained.
 positives: vae # Or blur: the control, which pastes back the real target, blurred.
 control_blur: 1.5 # Its sigma in the 64x64 patch, which leaves edges as soft as vae=small's.
+generated_in: search # The crop whose target is replaced. Or exemplar, or both.

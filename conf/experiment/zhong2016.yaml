@@ -9,9 +9,12 @@ defaults:
 trainer:
   max_epochs: 20
 data:
-  pairs_per_epoch: 6250 # 50,000 images.
+  pairs_per_epoch: 7500 # 60,000 images.
   batch_size: 16
   min_gpu_batch: 16
+network:
+  pooling: average
+  region_weight: 0.0
 benchmark:
   every_n_epochs: 10
 tracker:
@@ -20,3 +23,14 @@ tracker:
   averaged: 1
   distance_penalty: 0.0
   whole_network: true
+  first_models: first
+  doubt: null
+  cdbn_share: null
+  memory: 0.0
+  calibration: [1.0, 0.0]
+  shortlist: null
+  shape_rate: 0.0
+  far_penalty: null
+  new_negatives: 500
+  negative_overlap: 0.5
+  fallback_steps: 15

@@ -14,3 +14,19 @@ data:
 optimizer:
   lr: 5.0e-3
   weight_decay: 0.2
+network:
+  region_weight: 1.5
+tracker:
+  doubt: 0.5
+  cdbn_share: 0.33
+  memory: 1.5
+  calibration: [0.43, -1.3] # benchmarks/particle_parts.py fits it.
+  distance_penalty: 0.7
+  averaged: 15
+  shortlist: 150
+  shape_rate: 0.1
+  far_penalty: 4.0
+  new_negatives: 100
+  negative_overlap: 0.42
+  first_rotation: 0.2
+  fallback_steps: 3

@@ -16,3 +16,11 @@ data:
   pairs_per_epoch: 10000
 model:
   positive_radius: 1.3
+schedule:
+  cycles: 1
+loss:
+  hard_negatives: 48 # With 256, the easy ones outweigh those beside the target.
+  logistic_share: 0.3 # Of loss=triplet. 0 is the paper's loss.
+tracker:
+  scale_penalty: 0.99
+  template_rate: 0.01

@@ -3,9 +3,8 @@ defaults:
   - shared
   - _self_
 
-latent_dim: 32
-width: 8
+width: 16
 steps: 600
 batch_size: 16
-lr: 2.0e-3
+lr: 4.0e-3
 max_frames: 3

@@ -4,6 +4,9 @@ shared: false # One VAE for all videos instead.
 latent_dim: 2
 width: 32 # Channels of the first of the four convolutions. Each further one doubles them.
 hidden: 512
+spatial: false # true has latent_dim units in each of 8x8 cells, and no linear layers.
+init_std: 0.01 # Of the Gaussian first weights. null takes PyTorch's.
+kl_weight: 1.0
 steps: 10000
 batch_size: 32
 lr: 1.0e-3 # Of RMSprop.

@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 width: 8
+init_std: null
 steps: 220
 batch_size: 8
 lr: 2.0e-3

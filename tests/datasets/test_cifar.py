@@ -49,6 +49,20 @@ def test_both_versions_packed_or_not(tmp_path, version):
             read_cifar100(file)
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_test_images_follow_the_training_images(tmp_path, packed):
+    (root := tmp_path / "cifar-100-binary").mkdir()
+    records = np.c_[[1, 2, 1], LABELS, ROWS].astype("u1")
+    (root / "test.bin").write_bytes(records[2:].tobytes())
+    (root / "train.bin").write_bytes(records[:2].tobytes())
+    if packed:
+        with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as archive:
+            archive.add(root, root.name)
+        root = tmp_path / "all.tar.gz"
+    assert np.array_equal(read_cifar100(root).images, IMAGES)
+    assert np.array_equal(read_cifar100(root, with_test=False).images, IMAGES[:2])
+
+
 def test_a_pickle_runs_no_code(tmp_path):
     class MakesAFolder:
         def __reduce__(self):

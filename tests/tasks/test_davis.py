@@ -28,6 +28,11 @@ def test_every_third_frame_is_resized_with_the_box_of_its_mask(sotlab, tmp_path)
     sotlab(*CONVERT).refused("exists already")
 
 
+def test_every_frame_can_be_kept(sotlab, tmp_path):
+    sotlab(*CONVERT, "frame_step=1").succeeded()
+    assert read_vid(tmp_path / "vid").val[0].frame_numbers.tolist() == [0, 1, 2, 3, 4, 5, 7, 8, 9]
+
+
 def test_a_missing_mask_leaves_no_half_a_data_set(sotlab, tmp_path):
     (tmp_path / "DAVIS/Annotations/480p/c/00003.png").unlink()
     sotlab(*CONVERT).refused("c/00003.jpg has no mask")

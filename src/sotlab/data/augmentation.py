@@ -22,6 +22,9 @@ from sotlab.data.transforms import Colours, Transform, UserTransform
 class Augmentation:
     """Geometry changes the crop's window, so it costs no second warp and the labels follow."""
 
+    replaced_crops: tuple[int, ...] = (1,)
+    """The crops that `replace_target` is offered: 0 is the exemplar, and 1 the search crop."""
+
     @configured("augment/none")
     def __init__(
         self,
@@ -90,14 +93,14 @@ class Augmentation:
 
     def replace_target(
         self,
-        search: Image,
+        crop: Image,
         window: Window,
         frame: LabelledFrame,
         place: tuple[Sequence, int],
         index: int,
         rng: np.random.Generator,
     ) -> Image | None:
-        """Return the search crop with a generated target, or None to keep the real one."""
+        """Return the crop with a generated target, or None to keep the real one."""
         return None
 
     def prepare(self, data: TrainingData) -> None:

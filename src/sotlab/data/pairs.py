@@ -103,10 +103,15 @@ class PairSampler(Sampler):
             image = with_backdrop(*later, windows[1], side, self._scenery(search[0], rng), rng)
         else:
             image = crop(later.image, windows[1], side)
-        generated = self.augment.replace_target(image, windows[1], later, search, index, rng)
-        kind: SampleKind = "real" if generated is None else "generated"
-        crops = template, image if generated is None else generated
-        return _labelled(crops, windows, (earlier.box, later.box), kind)
+        crops, frames, places = [template, image], (earlier, later), (exemplar, search)
+        kind: SampleKind = "real"
+        for at in self.augment.replaced_crops:
+            made = self.augment.replace_target(
+                crops[at], windows[at], frames[at], places[at], index, rng
+            )
+            if made is not None:
+                crops[at], kind = made, "generated"
+        return _labelled((crops[0], crops[1]), windows, (earlier.box, later.box), kind)
 
     def _cutout_pair(self, track: Sequence, index: int, rng: np.random.Generator) -> Pair:
         image = self.data.frame(track, index)

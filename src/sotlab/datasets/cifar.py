@@ -1,4 +1,4 @@
-"""CIFAR-100's training images, in the Python or the binary version, packed or unpacked."""
+"""CIFAR-100's images, in the Python or the binary version, packed or unpacked."""
 
 import hashlib
 import io
@@ -10,24 +10,29 @@ from typing import Any
 import numpy as np
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.settings import configured
 from sotlab.datasets.classes import LabelledImages, read_class_folders
 from sotlab.datasets.folders import child, children, existing_folder
 
 _FILES = ("train.bin", "train")
+_TEST_FILES = ("test.bin", "test")
 _VERSIONS = ("cifar-100-binary", "cifar-100-python")
 _PIXELS = 3 * 32 * 32
 # The real files take 155 MB.
 _MAX_BYTES = 500 * 10**6
 
 
-def read_cifar100(root: str | Path) -> LabelledImages:
+@configured("patches/cifar100")
+def read_cifar100(root: str | Path, with_test: bool) -> LabelledImages:
     """Read CIFAR-100 as it is distributed, or a copy of it as class folders."""
     path = _find(Path(str(root)).expanduser())
     if path is None:
         return _from_folders(root)
     try:
-        name, content = _unpacked(path)
-        pixels, labels = _from_records(content) if name.endswith(".bin") else _from_pickle(content)
+        files = _unpacked(path, (*_FILES, *_TEST_FILES) if with_test else _FILES)
+        parts = [(_from_records if ".bin" in name else _from_pickle)(one) for name, one in files]
+        pixels = np.concatenate([one.ravel() for one, _ in parts])
+        labels = np.concatenate([one for _, one in parts])
         images = pixels.reshape(len(labels), 3, 32, 32).transpose(0, 2, 3, 1)
     except (SotlabError, OSError):
         raise
@@ -37,7 +42,9 @@ def read_cifar100(root: str | Path) -> LabelledImages:
             "cifar-100-binary.tar.gz again."
         ) from error
     classes = np.unique(labels, return_inverse=True)[1]
-    return LabelledImages(images, classes, hashlib.sha256(content).hexdigest())
+    return LabelledImages(
+        images, classes, hashlib.sha256(b"".join(one for _, one in files)).hexdigest()
+    )
 
 
 def _from_folders(root: str | Path) -> LabelledImages:
@@ -60,18 +67,26 @@ def _find(root: Path) -> Path | None:
     return next(filter(Path.is_file, places), None)
 
 
-def _unpacked(path: Path) -> tuple[str, bytes]:
+def _unpacked(path: Path, names: tuple[str, ...]) -> list[tuple[str, bytes]]:
+    """Read the files of these names in an archive, or beside the training file, with that first."""
     too_big = f"{path} holds more than {_MAX_BYTES // 10**6} MB, so it is not CIFAR-100."
-    require(path.stat().st_size <= _MAX_BYTES, too_big)
+    found: dict[str, bytes] = {}
     if path.name.lower() in _FILES:
-        return path.name.lower(), path.read_bytes()
-    with tarfile.open(path) as archive:
-        for member in archive:
-            require(member.offset_data + member.size <= _MAX_BYTES, too_big)
-            name = PurePosixPath(member.name).name
-            if name in _FILES and member.isfile() and (file := archive.extractfile(member)):
-                return name, file.read()
-    raise ValueError("it has no file train or train.bin")
+        for one in filter(Path.is_file, (child(path.parent, name) for name in names)):
+            require(one.stat().st_size <= _MAX_BYTES, too_big)
+            if one.suffix.lower() == path.suffix.lower():
+                found[one.name.lower()] = one.read_bytes()
+    else:
+        require(path.stat().st_size <= _MAX_BYTES, too_big)
+        with tarfile.open(path) as archive:
+            for member in archive:
+                require(member.offset_data + member.size <= _MAX_BYTES, too_big)
+                name = PurePosixPath(member.name).name
+                if name in names and member.isfile() and (file := archive.extractfile(member)):
+                    found[name] = file.read()
+    if not found.keys() & _FILES:
+        raise ValueError("it has no file train or train.bin")
+    return [(name, found[name]) for name in names if name in found]
 
 
 def _from_records(content: bytes) -> tuple[np.ndarray, np.ndarray]:

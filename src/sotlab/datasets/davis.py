@@ -18,13 +18,12 @@ from sotlab.datasets.vid_writer import write_vid_frame
 DAVIS_2016_VIDEOS = 50
 
 # docs/results.md uses these values. Others give other bytes, and so another run.
-_FRAME_STEP = 3
 _SIZE = (480, 270)
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 66, cv2.IMWRITE_JPEG_OPTIMIZE, 1)
 _HELD_OUT = slice(2, None, 5)
 
 
-def convert_davis(source: Path, destination: Path) -> int:
+def convert_davis(source: Path, destination: Path, frame_step: int) -> int:
     """Convert the videos and return their number. The new folders appear only when whole."""
     images, masks = source / "JPEGImages/480p", source / "Annotations/480p"
     inner = next(source.glob("*/JPEGImages/480p"), None)
@@ -45,15 +44,15 @@ def convert_davis(source: Path, destination: Path) -> int:
     with tempfile.TemporaryDirectory(dir=destination, prefix=".") as draft:
         for name in progress("Converting", names, unit="video"):
             video = f"val/{name}" if name in held_out else f"train/davis/{name}"
-            _convert_video(images / name, masks / name, Path(draft), video)
+            _convert_video(images / name, masks / name, Path(draft), video, frame_step)
         for folder in Path(draft).iterdir():
             folder.rename(destination / folder.name)
     return len(names)
 
 
-def _convert_video(images: Path, masks: Path, root: Path, video: str) -> None:
+def _convert_video(images: Path, masks: Path, root: Path, video: str, step: int) -> None:
     mask_files = frames_in(masks)
-    for position, (number, file) in enumerate(list(frames_in(images).items())[::_FRAME_STEP]):
+    for position, (number, file) in enumerate(list(frames_in(images).items())[::step]):
         require(number in mask_files, f"{images / file} has no mask in {masks}. Restore it.")
         frame = cv2.resize(read_frame(images / file), _SIZE, interpolation=cv2.INTER_AREA)
         box = _box_of(read_frame(masks / mask_files[number]))

@@ -2,6 +2,8 @@
 
 import shlex
 
+from pydantic import PositiveInt
+
 from sotlab.config.job import Job
 from sotlab.core.progress import console
 from sotlab.core.settings import checked
@@ -10,9 +12,9 @@ from sotlab.datasets.folders import existing_folder
 
 
 @checked
-def davis(job: Job, source: str | int) -> None:
+def davis(job: Job, source: str | int, frame_step: PositiveInt) -> None:
     job.refuse_unread()
-    videos = convert_davis(existing_folder(str(source), "source"), job.folder)
+    videos = convert_davis(existing_folder(str(source), "source"), job.folder, frame_step)
     console.print(
         f"Converted {videos} videos. Use data=vid {shlex.quote(f'data.root={job.folder}')}"
     )

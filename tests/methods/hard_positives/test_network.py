@@ -23,6 +23,24 @@ def test_the_architecture_is_the_papers():
     assert vae.decode(vae.encode(PATCHES).mean).shape == PATCHES.shape
 
 
+def test_the_first_weights_are_gaussian():
+    vae = VAE(2, 4, 64)
+    vae.draw_weights(0.01)
+    weights = vae.encoder[-3].weight.detach().flatten()
+    assert stats.kstest(weights, stats.norm(0, 0.01).cdf).statistic < 0.02
+    assert (vae.encoder[0][1].weight == 1).all()
+
+
+@torch.no_grad()
+def test_a_spatial_code_keeps_each_part_of_a_patch_in_its_place():
+    vae, changed = VAE(3, 4, 8, spatial=True).eval(), PATCHES.clone()
+    changed[:, :8, :8] = 0
+    first, second = (vae.encode(one).mean for one in (PATCHES, changed))
+    differs = (first != second).view(4, 3, 8, 8).any(dim=1).all(dim=0)
+    assert differs.nonzero().tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert vae.decode(first).shape == PATCHES.shape
+
+
 def test_equation_7_equals_the_integral_that_it_solves():
     def divergence(mean, std):
         q = stats.norm(mean, std)

@@ -53,6 +53,14 @@ def test_a_pasted_sample_sits_on_the_label(tmp_path):
         assert centre == pytest.approx(offset, abs=0.05)
 
 
+@pytest.mark.parametrize("crops", ["exemplar", "search", "both"])
+def test_either_crop_can_hold_the_generated_target(tmp_path, crops):
+    pair = pairs_of(tmp_path, 1000, generated_in=crops).at(0, 1)
+    assert pair.kind == "generated"
+    assert (pair.exemplar[31, 31, 0] == 255) == (crops != "search")
+    assert (pair.search[63, 63, 0] == 255) == (crops != "exemplar")
+
+
 @pytest.mark.parametrize("window", [([80, 50], [90, 90], 0), ([70, 58], [-80, 100], 2.0)])
 def test_pasting_a_targets_own_patch_changes_nothing(window):
     image, box = smooth_noise(sigma=3), np.array([60.0, 40, 40, 24])

@@ -14,9 +14,14 @@ from sotlab.methods.hard_positives import fitting, vaes
 from sotlab.methods.hard_positives.recipe import VaeRecipe
 from tests.support import REPOSITORY, cut_in_half, smooth_noise, write_image, write_sequence
 
-PAPER = yaml.safe_load((REPOSITORY / "conf/vae/paper.yaml").read_text())
-TINY = VaeRecipe(**PAPER | {"steps": 2, "width": 2, "hidden": 8, "batch_size": 2})
+TINY = VaeRecipe(steps=2, width=2, hidden=8, batch_size=2)
 BOX = (20, 10, 40, 40)
+
+
+def recipe_of(name, **changes):
+    settings = yaml.safe_load((REPOSITORY / f"conf/vae/{name}.yaml").read_text())
+    del settings["defaults"]
+    return VaeRecipe(**settings | changes)
 
 
 def video(folder, frames=6, seed=0):
@@ -75,7 +80,8 @@ def test_held_out_frames_do_not_reach_the_weights(prepare, tmp_path):
     for changed in (None, 2, 3):
         if changed:
             write_image(track.path(changed), smooth_noise(9, (60, 80)))
-        weights.append(torch.load(prepare([track])[0].folder / "weights.pt")["decoder.0.weight"])
+        (vae,) = prepare([track], batch_size=16)
+        weights.append(torch.load(vae.folder / "weights.pt")["decoder.0.weight"])
     assert torch.equal(weights[0], weights[1])
     assert not torch.equal(weights[1], weights[2])
 
@@ -119,9 +125,14 @@ def test_parallel_jobs_make_a_folder_once_and_a_failure_leaves_none(tmp_path):
 
 
 def test_a_real_videos_vae_beats_its_mean_image_and_varies(prepare, real_data):
-    small = yaml.safe_load((REPOSITORY / "conf/vae/small.yaml").read_text())
     tracks = [one for one in read_vid(real_data / "davis-as-vid").train if "car-shadow" in one.name]
-    (vae,) = prepare(tracks, VaeRecipe(**PAPER | small))
+    (vae,) = prepare(tracks, recipe_of("small"))
     assert vae.scores["held_out_error"] < 0.8 * vae.scores["mean_image_error"]
     assert vae.scores["active_units"] >= 1
     assert vae.scores["diversity"] > 8
+
+
+def test_a_shared_vae_of_real_videos_beats_each_tracks_mean_image(prepare, real_data):
+    tracks = read_vid(real_data / "davis-as-vid").train[:6]
+    (vae,) = prepare(tracks, recipe_of("shared", width=8, steps=150, batch_size=8, lr=4e-3))
+    assert vae.scores["held_out_error"] < 0.8 * vae.scores["mean_image_error"]

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
-from sotlab.methods.particle.cascade import decide
+from sotlab.methods.particle.cascade import Rule, decide
+
+PAPER = Rule(threshold=0.5, doubt=0.5)
 
 
-def scripted(scripts, calls):
+def scripted(scripts, calls, rule=PAPER):
     """Decide by each run's probabilities for the best of three candidates, and note each call."""
     answers = [{name: iter(one) for name, one in run.items() if one} for run in scripts]
 
@@ -20,7 +22,7 @@ def scripted(scripts, calls):
         for at in runs:
             calls[at].append(f"+{name}")
 
-    return decide(list(answers[0]), ask, train, [np.zeros(3)] * len(scripts), threshold=0.5)
+    return decide(list(answers[0]), ask, train, [np.zeros(3)] * len(scripts), rule)
 
 
 EVERY_CALL = "cnn +cdbn cdbn +cnn cnn +cdbn cdbn"
@@ -53,5 +55,27 @@ def test_runs_side_by_side_each_take_their_own_branch():
 
 def test_after_a_fallback_both_models_rank_the_new_positives():
     logits = {"cnn": [np.array([-0.4, -8.0, -9.5])], "cdbn": [np.array([-5.0, 2.0, 1.0])]}
-    (decision,) = decide(list(logits), lambda name, _: logits[name], print, [np.zeros(3)], 0.5)
+    (decision,) = decide(list(logits), lambda name, _: logits[name], print, [np.zeros(3)], PAPER)
     assert decision.ranking.tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("cnn", "cdbn", "stage", "confidence", "calls"),
+    [
+        (5.0, None, "cnn", expit(1.5), ["cnn"]),
+        (3.0, 7.0, "cdbn", expit(1.0), ["cnn", "+cdbn", "cdbn"]),
+        (3.0, 1.0, "cdbn", expit(0.25), ["cnn", "+cdbn", "cdbn"]),
+        (3.0, -5.0, "lost", expit(-0.5), ["cnn", "+cdbn", "cdbn"]),
+    ],
+)
+def test_a_vote_joins_the_logits_and_retrains_nothing(cnn, cdbn, stage, confidence, calls):
+    rule, seen = Rule(0.7, doubt=0.5, second_share=0.25, calibration=(0.5, -1.0)), []
+
+    def ask(name, _):
+        seen.append(name)
+        return [np.array([{"cnn": cnn, "cdbn": cdbn}[name], -9.0])]
+
+    (decision,) = decide(
+        ["cnn", "cdbn"], ask, lambda name, _: seen.append(f"+{name}"), [np.zeros(2)], rule
+    )
+    assert (decision.stage, decision.confidence, seen) == (stage, pytest.approx(confidence), calls)

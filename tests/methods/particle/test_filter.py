@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sotlab.core.boxes import centres
 from sotlab.methods.particle.filter import ParticleFilter
-from sotlab.methods.particle.samples import Samples, renewed
+from sotlab.methods.particle.samples import Additions, Samples, renewed
 
 
 def cloud(count):
@@ -47,8 +47,9 @@ def test_the_cloud_follows_the_evidence_and_can_move_to_a_proposal():
 
 
 def test_the_oldest_positives_leave_first_and_the_first_frames_never():
-    runs = [Samples(torch.tensor([start, -1]), first=1, recent=0) for start in (0, 100)]
+    runs = [Samples(torch.tensor([start, -1]), 1, 0, np.arange(2)) for start in (0, 100)]
+    additions = [Additions(np.array([0, 0]), np.array([3])), Additions(*np.array([[2], [4]]))]
     for frame in (1, 2, 3):
-        patches, negatives = torch.tensor([frame, 9, 100 + frame]), torch.tensor([-frame, -9])
-        runs = renewed(runs, patches, [np.array([0, 0]), np.array([2])], negatives, most=3)
+        patches = torch.tensor([frame, 9, 100 + frame, -frame, -9])
+        runs = renewed(runs, patches, additions, most=(3, 1))
     assert [one.patches.tolist() for one in runs] == [[0, 3, 3, 2, -3], [100, 103, 102, 101, -9]]

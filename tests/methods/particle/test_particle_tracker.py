@@ -6,6 +6,7 @@ import torch
 
 import sotlab
 from sotlab.core.boxes import overlaps, touches_frame
+from sotlab.methods.particle.estimation import reshaped
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.particle.tracker import ParticleTracker
 from sotlab.runtime.runtime import Runtime
@@ -73,19 +74,85 @@ def test_in_one_batch_each_run_learns_and_moves_as_it_would_alone(whole_network)
     assert len({state.search.stage for state in together}) > 1
 
 
-def test_a_hidden_target_is_not_learnt_over_and_is_found_again_further_away():
-    tracker = make(particles=600)
+def test_in_doubt_it_follows_but_does_not_learn():
+    tracker = make(threshold=1.0, fallback_steps=1)
     state = tracker.start(scene(40), BOX)
-    samples, spreads = state.samples, []
-    for _ in range(5):
-        (estimate,) = tracker.advance([state], [scene(200)])
-        assert (state.search.stage, estimate.box.tolist()) == ("lost", BOX.tolist())
-        assert estimate.confidence < tracker.threshold
-        spreads.append(state.search.particles[:, 0].std())
-    assert state.samples is samples
-    assert spreads[-1] > 1.5 * spreads[0]
-    boxes = [tracker.advance([state], [scene(75)])[0].box for _ in range(4)]
-    assert overlaps(boxes[-1], BOX + np.array([35, 0, 0, 0])) > 0.5
+    samples = state.samples
+    boxes = [tracker.advance([state], [scene(40 + 4 * at)])[0].box for at in range(1, 6)]
+    assert (state.search.stage, state.samples is samples) == ("lost", True)
+    assert overlaps(boxes[-1], BOX + np.array([20, 0, 0, 0])) > 0.6
+
+
+def test_selective_search_finds_a_lost_target_beyond_the_particles_reach():
+    def overlap(**settings):
+        tracker = make(motion=0.1, distance_penalty=0.7, fallback_steps=1, **settings)
+        box = follow(
+            tracker, [scene(20), *[scene(200)] * 5, *[scene(110)] * 4], BOX - (20, 0, 0, 0)
+        )
+        return overlaps(box[-1], BOX + np.array([70, 0, 0, 0]))
+
+    assert overlap(far_penalty=1.0) > 0.5
+    assert overlap() == overlap(far_penalty=1.0, candidates="particles") == 0
+
+
+def test_the_first_frames_classifier_keeps_its_vote():
+    plain, remembering = (make(memory=memory, threshold=0.0) for memory in (0.0, 2.0))
+    state = plain.start(scene(40), BOX)
+    head, patches = state.heads["cnn"], [state.samples.patches[::20]]
+    (first,) = plain.classifiers["cnn"].logits([head], patches)
+    for _ in range(3):
+        plain.advance([state], [BLANK])
+    (now,), (both,) = (
+        one.classifiers["cnn"].logits([head], patches) for one in (plain, remembering)
+    )
+    assert np.abs(now - first).max() > 0.1
+    assert both == pytest.approx(now + 2 * first, abs=1e-3)
+
+
+def test_the_papers_cdbn_learns_nothing_from_the_first_frame():
+    heads = make(first_models="first", first_steps=2).start(scene(40), BOX).heads
+    assert [bool(head.weights.any()) for head in heads.values()] == [True, False]
+
+
+def test_kept_features_are_those_of_the_kept_samples():
+    tracker = make(new_negatives=30, threshold=0.0, first_steps=5)
+    state = tracker.start(scene(40), BOX)
+    oldest = state.samples.patches[32:42]
+    for step in range(3):
+        tracker.advance([state], [scene(40 + step)])
+    assert state.samples.counts == [32, 30, 100]
+    assert torch.equal(state.samples.patches[-10:], oldest)
+    torch.testing.assert_close(
+        state.heads["cnn"].features, tracker.network.cnn(state.samples.patches)
+    )
+
+
+def test_a_shortlist_spares_most_patches_and_finds_the_same_box():
+    def run(shortlist):
+        tracker, counts = make(particles=2000, shortlist=shortlist, threshold=0.0), []
+        tracker.init(scene(40), BOX)
+        tracker.network.cnn.register_forward_hook(lambda _, given, __: counts.append(len(given[0])))
+        return [tracker.update(scene(x)).box for x in (47, 54)][-1], sum(counts)
+
+    (exact, all_patches), (shared, patches) = run(None), run(150)
+    assert overlaps(shared, exact) > 0.85
+    assert patches < all_patches / 2
+
+
+def test_proposals_on_the_box_pull_its_sides():
+    proposals = np.array([[40.0, 37, 24, 30], [100, 100, 24, 12]])
+    box = reshaped(BOX, proposals, np.array([0.0, 9.0]), rate=0.5)
+    height = 24 * (30 / 24) ** 0.5
+    assert box == pytest.approx([40, 52 - height / 2, 24, height])
+    assert reshaped(BOX, proposals[1:], np.zeros(1), rate=0.5) is BOX
+
+
+def test_the_regions_features_do_not_mind_where_a_part_lies():
+    patches = torch.full((2, 32, 32, 3), 100, dtype=torch.uint8)
+    patches[0, 14:16, 13:15] = patches[1, 14:16, 17:19] = 200
+    first, second = FusionNetwork(region_weight=1.0).cnn.eval()(patches)[:, :-48].split(1)
+    assert not torch.allclose(first[:, :-32], second[:, :-32], atol=0.1)
+    torch.testing.assert_close(first[:, -32:], second[:, -32:])
 
 
 @pytest.mark.parametrize("threshold", [0.0, 0.9])

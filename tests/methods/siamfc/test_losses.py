@@ -83,6 +83,14 @@ def test_triplet_loss_and_gradient_equal_eq_12_to_14_and_16(scores, hard):
     torch.testing.assert_close(torch.autograd.grad(loss, scores)[0], torch.from_numpy(gradient))
 
 
+def test_a_logistic_share_mixes_the_two_losses(scores):
+    positive = positive_cells(torch.zeros(len(scores), 2), scores.shape[-1], 2)
+    mixed, triplet = (TripletLoss(logistic_share=share)(scores, positive) for share in (0.3, 0))
+    assert mixed.item() == pytest.approx(
+        0.7 * triplet.item() + 0.3 * LogisticLoss()(scores, positive).item()
+    )
+
+
 def test_only_the_logistic_loss_sees_the_level_of_the_scores(scores):
     positive = positive_cells(OFFSETS, 17, 2)
     torch.testing.assert_close(

@@ -32,11 +32,13 @@ class HardPositives(Augmentation):
         ratio: Annotated[float, Field(ge=0, le=1000)],
         positives: Literal["vae", "blur"],
         control_blur: Annotated[float, Field(gt=0, le=32)],
+        generated_in: Literal["search", "exemplar", "both"],
         vae: VaeRecipe | None = None,
         **settings: Any,
     ) -> None:
         super().__init__(**settings)
         self.share = Fraction(ratio) / (Fraction(ratio) + 1)
+        self.replaced_crops = {"exemplar": (0,), "search": (1,), "both": (0, 1)}[generated_in]
         self.recipe = vae if ratio and positives == "vae" else None
         self.source: Source = Blurred(control_blur)
         self.vaes: list[CachedVae] = []
@@ -47,7 +49,7 @@ class HardPositives(Augmentation):
             unused = "vae" if positives == "blur" else "control_blur"
             self.unused_settings = {unused: f"augment.positives={positives}"}
         else:
-            names = ("vae", "positives", "control_blur")
+            names = ("vae", "positives", "control_blur", "generated_in")
             self.unused_settings = dict.fromkeys(names, "augment.ratio=0")
 
     def prepare(self, data: TrainingData) -> None:
@@ -64,7 +66,7 @@ class HardPositives(Augmentation):
 
     def replace_target(
         self,
-        search: Image,
+        crop: Image,
         window: Window,
         frame: LabelledFrame,
         place: tuple[Sequence, int],
@@ -76,4 +78,4 @@ class HardPositives(Augmentation):
         if not is_due or place[0].is_still:
             return None
         # A separate random stream keeps all other samples the same in every arm of an ablation.
-        return paste_patch(search, window, self.source(*place, frame, rng.spawn(1)[0]), frame.box)
+        return paste_patch(crop, window, self.source(*place, frame, rng.spawn(1)[0]), frame.box)

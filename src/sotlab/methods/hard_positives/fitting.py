@@ -28,8 +28,10 @@ def fit_vae(folder: Path, tracks: list[Patches], recipe: VaeRecipe, device: torc
     """Train a VAE, and write weights.pt, metrics.csv, scores.json and pictures.npz."""
     torch.manual_seed(recipe.seed)
     network = new_vae(recipe)
+    if recipe.init_std:
+        network.draw_weights(recipe.init_std)
     seen = np.concatenate([track.images[~track.held_out] for track in tracks])
-    module = VAEModule(network, recipe.lr, recipe.anneal, recipe.jitter)
+    module = VAEModule(network, recipe.lr, recipe.anneal, recipe.jitter, recipe.kl_weight)
     trainer = Trainer(
         accelerator=device.type,
         devices=1 if device.type == "cpu" else [device.index or 0],
@@ -63,7 +65,7 @@ def fit_vae(folder: Path, tracks: list[Patches], recipe: VaeRecipe, device: torc
 
 
 def new_vae(recipe: VaeRecipe) -> VAE:
-    network = VAE(recipe.latent_dim, recipe.width, recipe.hidden)
+    network = VAE(recipe.latent_dim, recipe.width, recipe.hidden, recipe.spatial)
     return network.to(memory_format=torch.channels_last)
 
 

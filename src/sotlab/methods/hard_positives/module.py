@@ -36,12 +36,15 @@ def distorted(patches: Tensor, amount: float) -> Tensor:
 
 
 class VAEModule(LightningModule):
-    def __init__(self, network: VAE, lr: float, anneal: bool, jitter: float) -> None:
+    def __init__(
+        self, network: VAE, lr: float, anneal: bool, jitter: float, kl_weight: float = 1.0
+    ) -> None:
         super().__init__()
         self.network = network
         self.lr = lr
         self.anneal = anneal
         self.jitter = jitter
+        self.kl_weight = kl_weight
 
     def training_step(self, patches: Tensor) -> Tensor:
         """Return the negated bound of Eq. 8, estimated from one sample."""
@@ -49,7 +52,7 @@ class VAEModule(LightningModule):
         logits = self.network.logits(posterior.sample())
         reconstruction = reconstruction_loss(logits, patches).mean()
         kl = posterior.kl().mean()
-        loss = reconstruction + kl
+        loss = reconstruction + self.kl_weight * kl
         require(
             bool(loss.isfinite()), "A VAE's training diverged to NaN or infinity. Lower vae.lr."
         )

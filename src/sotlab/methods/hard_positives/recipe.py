@@ -1,17 +1,17 @@
 """How VAEs are trained and sampled. conf/vae/paper.yaml explains the settings."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Annotated
 
-from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
-from pydantic.dataclasses import dataclass
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from sotlab.core.settings import Seed, Share
+from sotlab.core.settings import Seed, Share, configured
 
 _SAMPLING = ("samples", "temperature", "walk", "keep_colour")
 
 
-@dataclass(frozen=True, config=ConfigDict(allow_inf_nan=False))
+@configured("vae/paper")
+@dataclass(frozen=True)
 class VaeRecipe:
     shared: bool
     latent_dim: Annotated[int, Field(ge=1, le=4096)]
@@ -28,6 +28,9 @@ class VaeRecipe:
     temperature: NonNegativeFloat
     walk: Share
     keep_colour: bool
+    spatial: bool
+    kl_weight: PositiveFloat
+    init_std: PositiveFloat | None
 
     @property
     def training(self) -> dict[str, object]:

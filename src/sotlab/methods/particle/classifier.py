@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, linear
 from torch.optim.adam import adam
 
 from sotlab.core.boxes import Floats
-from sotlab.methods.particle.samples import Samples
+from sotlab.methods.particle.samples import Indices, Samples, gathered
 from sotlab.runtime.transfers import download, upload
 
 # On a CPU, this many patches keep a network's maps in the cache. On a GPU they take about 2 GB.
@@ -30,6 +30,8 @@ class Learning:
     anchor: float
     """The first frame's share of the positives' weight."""
     whole_network: bool
+    memory: float
+    """The weight with which the first frame's classifier is added to the present one."""
 
 
 @dataclass(eq=False)
@@ -43,7 +45,11 @@ class Head:
     moments: tuple[Tensor, Tensor, Tensor]
     """Adam's two averages, and its count of steps."""
     own_network: tuple[nn.Module, torch.optim.Optimizer] | None
-    cached: tuple[Samples, Tensor] | None = None
+    serials: Indices
+    features: Tensor
+    """Those of the samples that it last learned from, which have these `serials`."""
+    first_weights: Tensor
+    """The weights after the first frame, which no drift can spoil."""
 
 
 class OnlineClassifier:
@@ -55,8 +61,12 @@ class OnlineClassifier:
     def new_head(self, samples: Samples) -> Head:
         negatives = samples.patches[samples.first + samples.recent :]
         origin = self._features(self.network, negatives).mean(dim=0)
-        weights, mean, square = (origin.new_zeros(len(origin) + 1) for _ in range(3))
-        head = Head(origin, weights, (mean, square, origin.new_zeros(())), None)
+        weights, first, mean, square = (origin.new_zeros(len(origin) + 1) for _ in range(4))
+        moments, nothing = (
+            (mean, square, origin.new_zeros(())),
+            (samples.serials[:0], origin[None][:0]),
+        )
+        head = Head(origin, weights, moments, None, *nothing, first)
         if self.learning.whole_network:
             own, rate = (
                 copy.deepcopy(self.network).requires_grad_(),
@@ -68,7 +78,10 @@ class OnlineClassifier:
     @torch.no_grad()
     def logits(self, heads: list[Head], patches: list[Tensor]) -> list[Floats]:
         """Return the log odds that each of a run's patches shows its target."""
-        layer = _layer(heads, torch.stack([head.weights for head in heads]))
+        weights = torch.stack([head.weights for head in heads])
+        if memory := self.learning.memory:
+            weights += memory * torch.stack([head.first_weights for head in heads])
+        layer = _layer(heads, weights)
         scores = [
             linear(network(chunk), *layer)
             for network, batch in self._batches(heads, patches)
@@ -124,19 +137,30 @@ class OnlineClassifier:
         shares = weights * (owners == torch.arange(len(samples), device=self.device))
         return labels.expand_as(shares), shares
 
+    @torch.no_grad()
     def _cached_features(self, heads: list[Head], samples: list[Samples]) -> Tensor:
-        known = {
-            head: head.cached[1]
+        """Pass only the patches through the network that a head has not met yet."""
+        unseen = [
+            np.flatnonzero(~np.isin(one.serials, head.serials))
             for head, one in zip(heads, samples, strict=True)
-            if head.cached and head.cached[0] is one
-        }
-        stale = {head: one for head, one in zip(heads, samples, strict=True) if head not in known}
-        if stale:
-            features = self._features_of(list(stale), list(stale.values()))
-            parts = features.split([len(one.patches) for one in stale.values()])
-            for (head, one), part in zip(stale.items(), parts, strict=True):
-                head.cached, known[head] = (one, part), part
-        return _joined([known[head] for head in heads])
+        ]
+        starts = np.cumsum([0, *(len(one.serials) for one in samples)])
+        places = np.concatenate([start + own for start, own in zip(starts, unseen, strict=False)])
+        if len(places):
+            (patches,) = gathered([one.patches for one in samples], [places])
+            pool = [self._features(self.network, patches), *(head.features for head in heads)]
+            picks, fresh_at, known_at = [], 0, len(places)
+            for head, one, own in zip(heads, samples, unseen, strict=True):
+                serials = np.append(one.serials[own], head.serials)
+                rows = np.append(
+                    fresh_at + np.arange(len(own)), known_at + np.arange(len(head.serials))
+                )
+                order = np.argsort(serials)
+                picks.append(rows[order[np.searchsorted(serials, one.serials, sorter=order)]])
+                fresh_at, known_at = fresh_at + len(own), known_at + len(head.serials)
+            for head, one, features in zip(heads, samples, gathered(pool, picks), strict=True):
+                head.serials, head.features = one.serials, features
+        return _joined([head.features for head in heads])
 
     def _features_of(self, heads: list[Head], samples: list[Samples]) -> Tensor:
         batches = self._batches(heads, [one.patches for one in samples])

@@ -1,6 +1,7 @@
 """A bootstrap particle filter over boxes."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from sotlab.core.boxes import Floats, box_around, centres
@@ -15,9 +16,6 @@ class ParticleFilter:
     def __init__(self, box: Floats, count: int, rng: np.random.Generator) -> None:
         self.count = count
         self.rng = rng
-        self.restart(box)
-
-    def restart(self, box: Floats) -> None:
         self.boxes = np.tile(box, (self.count, 1))
         self.log_weights = np.full(self.count, -np.log(self.count))
 
@@ -42,6 +40,13 @@ class ParticleFilter:
         self.boxes = np.vstack([self.boxes, boxes])
         joined = np.append(self.log_weights, np.full(len(boxes), -np.log(self.count)))
         self.log_weights = joined - logsumexp(joined)
+
+    def keep(self, places: NDArray[np.intp]) -> None:
+        """Drop all other particles, as if their likelihood were 0."""
+        self.boxes, self.log_weights = self.boxes[places], self.log_weights[places]
+
+    def stretch(self, factors: Floats) -> None:
+        self.boxes = box_around(centres(self.boxes), self.boxes[:, 2:] * factors)
 
     def weigh(self, log_likelihoods: Floats) -> None:
         """Update the weights in logs, against underflow. They stay if all likelihoods are 0."""

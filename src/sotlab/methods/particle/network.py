@@ -1,10 +1,10 @@
 """The two feature extractors. Each maps (B, 32, 32, 3) uint8 patches to (B, features)."""
 
 import zlib
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
 
 import torch
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 from torch.nn.functional import group_norm
 
@@ -14,8 +14,10 @@ from sotlab.methods.particle.patches import PATCH_SIDE
 from sotlab.runtime.runtime import Runtime
 
 Filters = tuple[Annotated[int, Field(ge=1, le=512)], Annotated[int, Field(ge=1, le=512)]]
+Pooling = Literal["max", "average"]
 
 _FAINT_CONTRAST = 6.0
+_BORDERS = (1, 2)
 _REMOVED_BLUR = 0.93
 _WHITENED_GAIN = 1.5
 _PLACES = torch.arange(float(PATCH_SIDE))
@@ -25,23 +27,30 @@ _BLUR = (-((_PLACES[:, None] - _PLACES) / 2.5).square() / 2).softmax(dim=1)
 class CNN(nn.Module):
     """Two convolutions with ReLU, pooling between them, and normalisation across the channels."""
 
-    def __init__(self, filters: Filters) -> None:
+    def __init__(self, filters: Filters, pooling: Pooling = "max", regions: float = 0) -> None:
         super().__init__()
         first, second = self.filters = filters
+        self.pooling, self.regions = pooling, regions
         self.first = nn.Sequential(
             nn.Conv2d(3, first, 4, stride=2, padding=1, bias=False),
             nn.BatchNorm2d(first),
-            _MaxPool(),
-            nn.ReLU(inplace=True),
+            # The maximum commutes with ReLU, which then has a quarter of the work.
+            *(
+                (_MaxPool(), nn.ReLU(inplace=True))
+                if pooling == "max"
+                else (nn.ReLU(), nn.AvgPool2d(2))
+            ),
         )
         self.second = nn.Sequential(
             nn.Conv2d(first, second, 3, bias=False), nn.BatchNorm2d(second), nn.ReLU(inplace=True)
         )
-        self.features = 8 * 8 * first + 6 * 6 * second
+        self.features = (
+            8 * 8 * first + 6 * 6 * second + len(_BORDERS) * sum(filters) * bool(regions)
+        )
 
     def forward(self, patches: Tensor) -> Tensor:
         fine = self.first(standardised(patches))
-        return _joined(fine, self.second(fine))
+        return _joined([fine, self.second(fine)], self.regions)
 
 
 class CDBN(nn.Module):
@@ -66,7 +75,7 @@ class CDBN(nn.Module):
         return levels
 
     def forward(self, patches: Tensor) -> Tensor:
-        return _joined(*self.inputs(patches, len(self.layers))[1:])
+        return _joined(self.inputs(patches, len(self.layers))[1:])
 
 
 class FusionNetwork(nn.Module):
@@ -76,9 +85,11 @@ class FusionNetwork(nn.Module):
         cnn_filters: Filters,
         cdbn_filters: Filters,
         context: Annotated[float, Field(ge=1, le=4)],
+        pooling: Pooling,
+        region_weight: NonNegativeFloat,
     ) -> None:
         super().__init__()
-        self.cnn = CNN(cnn_filters)
+        self.cnn = CNN(cnn_filters, pooling, region_weight)
         self.cdbn = CDBN(cdbn_filters)
         self.context = context
 
@@ -89,7 +100,7 @@ class FusionNetwork(nn.Module):
             # The trained weights give the seed, so that each checkpoint gets its own start.
             weights = self.cdbn.layer(0).filters.weight
             torch.default_generator.manual_seed(zlib.crc32(weights.numpy(force=True).tobytes()))
-            fresh = FusionNetwork(*filters, self.context)
+            fresh = FusionNetwork(*filters, self.context, self.cnn.pooling, self.cnn.regions)
         return Runtime(fold_batch_norm=True).frozen(fresh, weights.device)
 
 
@@ -114,8 +125,16 @@ def whitened(patches: Tensor) -> Tensor:
     return (_WHITENED_GAIN * sharp).contiguous(memory_format=torch.channels_last)
 
 
-def _joined(*maps: Tensor) -> Tensor:
-    """Concatenate the maps, with cells scaled to about unit length so faint structure counts."""
+def _joined(maps: list[Tensor], region_weight: float = 0) -> Tensor:
+    """Concatenate the maps, with cells scaled to about unit length so faint structure counts.
+
+    The means of each map's inner regions stay the same while a target turns or bends.
+    """
     cells = [one.permute(0, 2, 3, 1) for one in maps]
     scaled = [one / (torch.linalg.vector_norm(one, dim=3, keepdim=True) + 0.3) for one in cells]
-    return torch.cat([one.flatten(1) for one in scaled], dim=1)
+    regions = [
+        region_weight * one.shape[1] * one[:, border:-border, border:-border].mean(dim=(1, 2))
+        for one in (scaled if region_weight else ())
+        for border in _BORDERS
+    ]
+    return torch.cat([*(one.flatten(1) for one in scaled), *regions], dim=1)

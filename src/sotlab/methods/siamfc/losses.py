@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from sotlab.core.settings import configured
+from sotlab.core.settings import Share, configured
 
 
 def positive_cells(offsets: Tensor, cells: int, radius: float) -> Tensor:
@@ -57,23 +57,33 @@ class LogisticLoss(MinedLoss):
     """The loss log(1 + exp(-y s)) of Eq. 9-11, weighting positives 1/2M and negatives 1/2H."""
 
     def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
-        missed = masked_mean(softplus(-scores), positive)
-        mistaken = masked_mean(softplus(scores), negative)
-        return (missed + mistaken) / 2
+        return _logistic(scores, positive, negative)
 
 
 class TripletLoss(MinedLoss):
     """The mean of log(1 + exp(s_n - s_p)) over the M x H pairs of a map's scores (Eq. 12-14)."""
 
     @configured("loss/triplet")
-    def __init__(self, hard_negatives: PositiveInt | None, warmup_epochs: NonNegativeInt) -> None:
+    def __init__(
+        self,
+        hard_negatives: PositiveInt | None,
+        warmup_epochs: NonNegativeInt,
+        logistic_share: Share,
+    ) -> None:
         """The module trains the first `warmup_epochs` with the logistic loss."""
         super().__init__(hard_negatives)
-        self.warmup_epochs = warmup_epochs
+        self.warmup_epochs, self.logistic_share = warmup_epochs, logistic_share
 
     def per_map(self, scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
         # Gathering the few positives first keeps the pairs at M x cells, not cells x cells.
         is_positive, where = positive.int().topk(int(positive.sum(dim=1).max()), dim=1)
         margins = scores[:, None, :] - scores.gather(1, where)[:, :, None]
         pairs = is_positive.bool()[:, :, None] & negative[:, None, :]
-        return masked_mean(softplus(margins), pairs)
+        loss = masked_mean(softplus(margins), pairs)
+        if not self.logistic_share:
+            return loss
+        return loss.lerp(_logistic(scores, positive, negative), self.logistic_share)
+
+
+def _logistic(scores: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+    return (masked_mean(softplus(-scores), positive) + masked_mean(softplus(scores), negative)) / 2
