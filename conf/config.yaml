@@ -18,6 +18,9 @@ defaults:
   - callbacks: null
   - logger: null
   - method: null
+  # What a method changes in one option must not reach the others, such as a user's own.
+  - optional tuning@loss: ${method}/loss/${loss}
+  - optional tuning@tracker: ${method}/tracker/${tracker}
   - experiment: demo # Unless the command names a method.
   - sweep: null
   - paper: null

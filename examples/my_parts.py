@@ -34,10 +34,11 @@ class ThreeLayers(nn.Sequential):
 
 
 class SmoothedTracker(sotlab.Tracker):
-    """SiamFC, whose boxes are averaged over time."""
+    """SiamFC as its CPU recipe has it, whose boxes are averaged over time."""
 
     def __init__(self, network: SiamFC, smoothing: float) -> None:
-        self.siamfc, self.smoothing = SiamFCTracker(network), smoothing
+        self.siamfc = SiamFCTracker(network, scale_penalty=0.99, template_rate=0.01)
+        self.smoothing = smoothing
 
     def init(self, image: np.ndarray, box: ArrayLike) -> None:
         self.siamfc.init(image, box)

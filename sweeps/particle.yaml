@@ -17,8 +17,8 @@ parameters:
     values: [true, false]
   tracker.particles:
     values: [600, 150, 3000]
-  tracker.threshold:
-    values: [0.9, 0.03]
+  tracker.doubt:
+    values: [0.5, 0]
 command:
   - ${env}
   - ${interpreter}

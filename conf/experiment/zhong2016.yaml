@@ -33,4 +33,5 @@ tracker:
   far_penalty: null
   new_negatives: 500
   negative_overlap: 0.5
+  first_rotation: 0.1
   fallback_steps: 15

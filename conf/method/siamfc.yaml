@@ -1,5 +1,5 @@
 # @package _global_
-# SiamFC, in a size that trains in minutes on two cores.
+# SiamFC, in a size that trains in minutes on two cores. See also tuning/siamfc.
 defaults:
   - override /model: siamfc
   - override /network: siamfc
@@ -18,9 +18,3 @@ model:
   positive_radius: 1.3
 schedule:
   cycles: 1
-loss:
-  hard_negatives: 48 # With 256, the easy ones outweigh those beside the target.
-  logistic_share: 0.3 # Of loss=triplet. 0 is the paper's loss.
-tracker:
-  scale_penalty: 0.99
-  template_rate: 0.01

@@ -6,7 +6,8 @@ defaults:
 variant: CPU recipe
 caveat: >-
   The networks are slim ones with short recipes for a CPU, and not the published ones. By these
-  recipes the method learns from 16 videos, and SiamFC and CFNet from all.
+  recipes the method learns from 16 videos, and SiamFC and CFNet from all. Its triplet loss has a
+  share of the logistic one.
 
 contenders:
   method:

@@ -1,4 +1,4 @@
-# These follow the paper's algorithm. method/particle.yaml changes some, for better scores.
+# method/particle.yaml tunes these, and experiment/zhong2016.yaml has the paper's.
 _target_: sotlab.methods.particle.tracker.ParticleTracker
 
 # The ablations.
@@ -9,7 +9,7 @@ particles: 600
 
 # The cascade.
 threshold: 0.9 # Below this confidence, the next stage is asked.
-doubt: null # Below this at the last stage, nothing is learned. By default the threshold.
+doubt: null # Below this at the stage that decides, no samples are taken. By default the threshold.
 cdbn_share: null # Of a joint score with the CNN's. null lets the CDBN replace the CNN.
 memory: 0.0 # The weight of the first frame's classifier, beside 1 for the present one.
 calibration: [1.0, 0.0] # Confidence is sigmoid(first * logit + second).
@@ -36,7 +36,7 @@ first_frame_weight: 0.5 # The first frame's share of the positives' weight.
 whole_network: false # true also trains the convolutions, at several times the cost.
 rate: 0.01
 decay: 0.001
-first_models: both # Or first: the CDBN learns nothing until it is asked.
+first_models: both # Or first: the CDBN learns nothing until it is asked, and has no memory.
 first_steps: 60
 steps: 3 # After each frame.
 fallback_steps: 15 # For a model that is trained within the cascade.

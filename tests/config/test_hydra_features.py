@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from sotlab import load_tracker
+from sotlab.config.job import Job
 from sotlab.runtime.runtime import Runtime
 from tests.spies import TwoInputs
 from tests.support import (
@@ -146,3 +147,22 @@ def test_a_backbone_may_take_two_inputs_under_bfloat16():
     found, expected = (one.backbone(inputs[0], search=inputs[1]) for one in (frozen, network))
     torch.testing.assert_close(found, expected, atol=0.02, rtol=0)
     assert not torch.equal(found[0], expected[0])
+
+
+@pytest.mark.parametrize(
+    ("option", "key", "value"),
+    [
+        ("loss=logistic", "hard_negatives", 48),
+        ("loss=triplet", "logistic_share", 0.3),
+        ("loss=pure_triplet", "logistic_share", 0),
+        ("loss=mine", "hard_negatives", 8),
+        ("tracker=siamfc", "template_rate", 0.01),
+        ("tracker=cfnet", "template_rate", 0.005),
+        ("tracker=mine", "template_rate", 0.3),
+    ],
+)
+def test_a_recipe_tunes_only_the_options_that_it_was_written_for(tmp_path, option, key, value):
+    write_option(tmp_path, "loss/mine", "defaults: [logistic, _self_]\nhard_negatives: 8")
+    write_option(tmp_path, "tracker/mine", "defaults: [siamfc, _self_]\ntemplate_rate: 0.3")
+    job = Job.of_command(["experiment=siamfc_cpu", option], [tmp_path / "conf"])
+    assert job.config[option.partition("=")[0]][key] == value

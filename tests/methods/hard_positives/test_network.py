@@ -107,6 +107,14 @@ def test_a_latent_line_has_a_plane_too():
     assert latent_plane(VAE(1, 4, 8).eval(), PATCHES).shape == (7, 7, 64, 64, 3)
 
 
+@torch.no_grad()
+def test_a_spatial_plane_changes_the_whole_patch():
+    plane = latent_plane(
+        VAE(3, 4, 8, spatial=True).eval(), PATCHES // torch.arange(1, 5).view(4, 1, 1, 1)
+    )
+    assert (plane[3, 0] != plane[3, -1]).any(dim=-1).float().mean() > 0.9
+
+
 def test_samples_can_take_their_frames_colour():
     samples = torch.full((1, 2, 64, 64, 3), 100, dtype=torch.uint8)
     patches = torch.tensor([200, 50, 0], dtype=torch.uint8).expand(1, 64, 64, 3)

@@ -79,3 +79,9 @@ def test_a_vote_joins_the_logits_and_retrains_nothing(cnn, cdbn, stage, confiden
         ["cnn", "cdbn"], ask, lambda name, _: seen.append(f"+{name}"), [np.zeros(2)], rule
     )
     assert (decision.stage, decision.confidence, seen) == (stage, pytest.approx(confidence), calls)
+
+
+def test_a_frame_can_be_lost_without_the_second_model_being_asked():
+    calls = [[]]
+    (decision,) = scripted([{"cnn": [0.3], "cdbn": [0.9]}], calls, Rule(0.03, doubt=0.5))
+    assert (decision.stage, calls) == ("lost", [["cnn"]])

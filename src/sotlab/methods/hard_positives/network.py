@@ -68,8 +68,9 @@ class VAE(nn.Module):
 
     def draw_weights(self, std: float) -> None:
         """Draw the convolutions' and linear layers' weights and biases from a Gaussian (Eq. 4)."""
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+        for name, layer in self.named_modules():
+            kinds = nn.Conv2d | nn.ConvTranspose2d | nn.Linear
+            if isinstance(layer, kinds) and "shortcut" not in name:
                 for values in layer.parameters():
                     nn.init.normal_(values, std=std)
 

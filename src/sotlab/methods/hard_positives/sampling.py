@@ -47,11 +47,12 @@ def with_mean_colours(samples: Tensor, patches: Tensor) -> Tensor:
 
 @torch.inference_mode()
 def latent_plane(network: VAE, patches: Tensor) -> Tensor:
-    """Decode a (7, 7, 64, 64, 3) grid over the range of the two units that vary most."""
+    """Decode a (7, 7, 64, 64, 3) grid over the range of the codes' two principal components."""
     means = network.encode(patches).mean
-    units = means.var(dim=0, correction=0).argsort(descending=True)[:2]
-    codes = means.mean(dim=0).repeat(_PLANE_CELLS, _PLANE_CELLS, 1)
-    steps = torch.linspace(0, 1, _PLANE_CELLS, device=means.device)
-    for unit, along in zip(units, (steps[None, :], steps[:, None]), strict=False):
-        codes[..., unit] = torch.lerp(means[:, unit].min(), means[:, unit].max(), along)
+    centre = means.mean(dim=0)
+    directions = torch.linalg.svd(means - centre, full_matrices=False).Vh
+    codes = centre.repeat(_PLANE_CELLS, _PLANE_CELLS, 1)
+    steps = torch.linspace(0, 1, _PLANE_CELLS, device=means.device)[:, None]
+    for direction, along in zip(directions, (steps[None], steps[:, None]), strict=False):
+        codes += torch.lerp(*((means - centre) @ direction).aminmax(), along) * direction
     return torch.stack([network.decode(row) for row in codes])

@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     threshold: float
     """Under this confidence, the next stage is asked."""
     doubt: float
-    """Under this confidence at the last stage, the target counts as lost."""
+    """Under this confidence at the stage that decides, the target counts as lost."""
     second_share: float | None = None
     """The second model's share of a joint score. With None it replaces the first."""
     calibration: tuple[float, float] = (1.0, 0.0)
@@ -44,7 +44,7 @@ def decide(
     `ask` gives a model's logits for some of the runs, and `train` trains it for them. Only the
     runs that are still unsure go on to the next stage.
     """
-    runs = [_Answers(own, rule.calibration) for own in penalties]
+    runs = [_Answers(own, rule) for own in penalties]
     decisions: dict[int, Decision] = {}
     unsure, share = list(range(len(runs))), rule.second_share
 
@@ -68,25 +68,25 @@ def decide(
         consult(name)
     for at in unsure:
         best = max(runs[at].logits, key=runs[at].confidence)
-        stage = RETRAINED if share is None else best
-        is_lost = runs[at].confidence(best) < rule.doubt
-        decisions[at] = runs[at].decision(LOST if is_lost else stage, by=best)
+        decisions[at] = runs[at].decision(RETRAINED if share is None else best, by=best)
     return [decisions[at] for at in range(len(runs))]
 
 
 class _Answers:
     """One run's logits. A model's best candidate has the highest logit less its penalty."""
 
-    def __init__(self, penalties: Floats, calibration: tuple[float, float]) -> None:
-        self.penalties, self.calibration = penalties, calibration
+    def __init__(self, penalties: Floats, rule: Rule) -> None:
+        self.penalties, self.rule = penalties, rule
         self.logits: dict[str, Floats] = {}
 
     def confidence(self, name: str) -> float:
-        slope, offset = self.calibration
+        slope, offset = self.rule.calibration
         best = (self.logits[name] - self.penalties).argmax()
         return float(expit(slope * self.logits[name][best] + offset))
 
     def decision(self, stage: str, by: str) -> Decision:
         orders = (np.argsort(self.penalties - one, kind="stable") for one in self.logits.values())
         ranking = np.argsort(sum(map(np.argsort, orders)), kind="stable")
-        return Decision(stage, self.logits[by] - self.penalties, self.confidence(by), ranking)
+        confidence = self.confidence(by)
+        stage = LOST if confidence < self.rule.doubt else stage
+        return Decision(stage, self.logits[by] - self.penalties, confidence, ranking)

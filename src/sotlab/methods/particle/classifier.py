@@ -49,7 +49,7 @@ class Head:
     features: Tensor
     """Those of the samples that it last learned from, which have these `serials`."""
     first_weights: Tensor
-    """The weights after the first frame, which no drift can spoil."""
+    """The weights after the first frame, before any sample could be wrong."""
 
 
 class OnlineClassifier:

@@ -248,7 +248,7 @@ class ParticleTracker(BatchTracker[TrackState]):
         return box_around(centres(far), np.tile(box[2:], (len(far), 1)))
 
     def _follow(self, state: TrackState, boxes: Floats, decision: Decision, proposals: int) -> None:
-        """Move to the best candidates, even in doubt, which only stops the learning."""
+        """Move to the best candidates, even in doubt, which only stops new samples."""
         scores, last = decision.scores, slice(len(boxes) - proposals, None)
         found = mean_of_best(boxes, scores, self.averaged)
         box = reshaped(found, boxes[last], scores[last], self.shape_rate)

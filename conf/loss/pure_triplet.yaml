@@ -1,0 +1,3 @@
+# The paper's loss, in a recipe whose loss=triplet has a logistic share.
+defaults:
+  - triplet

@@ -1,0 +1,1 @@
+hard_negatives: 48

@@ -1,0 +1,2 @@
+hard_negatives: 48
+logistic_share: 0.3
