@@ -3,42 +3,53 @@
     python benchmarks/claims.py 'BASELINE_RUNS' 'OTHER_RUNS' ...
 
 Each pattern matches one arm's seeds. There is a row for the 33 targets, for each benchmark, and for
-OTB's attributes. Intervals are those of a sweep, for one comparison at a time.
+OTB's attributes. Intervals are those of a sweep. The attributes' hold together, the others singly.
 """
 
 import glob
-import math
+import itertools
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
-from sotlab.evaluation.ablation import Difference, estimate
+from sotlab.evaluation.ablation import FEWEST_SEEDS, POWER, Difference, Effect, estimate
 from sotlab.evaluation.explanation import explain
-from sotlab.runs.reading import open_run
+from sotlab.runs.reading import StoredRun, open_run
 
 MARGIN = 0.02
-TOGETHER = {"otb", "extra"}
+TOGETHER = ("otb", "extra")
 ATTRIBUTES = ("BC", "DEF", "FM", "IV", "MB", "OCC", "SV")
 
 
-def scores(pattern: str) -> dict[str, dict[int, list[float]]]:
-    """Return each group's values by seed and target. Higher is better in all."""
-    groups = defaultdict(lambda: defaultdict(list))
-    for run in (open_run(Path(one), "") for one in sorted(glob.glob(pattern))):
-        for evaluation in (entry.evaluation for entry in run.entries):
-            benchmark, values = evaluation.benchmark, evaluation.per_target()["success_auc"].values
-            name = benchmark.name if benchmark.name == "otb" else benchmark.label.split()[0]
-            groups[name][run.seed] += list(values)
+def groups_of(arms: list[list[StoredRun]]) -> dict[str, list[dict[int, list[float]]]]:
+    """Return each group's values by arm, seed and target. Higher is better in all."""
+    groups = defaultdict(lambda: [defaultdict(list) for _ in arms])
+    places = [(at, run.seed) for at, arm in enumerate(arms) for run in arm]
+    for entries in zip(*(run.entries for arm in arms for run in arm), strict=True):
+        evaluations = [entry.evaluation for entry in entries]
+        benchmark = evaluations[0].benchmark
+        name = benchmark.name if benchmark.name == "otb" else benchmark.label.split()[0]
+        causes = explain(evaluations, benchmark.targets)
+        for (at, seed), evaluation, cause in zip(places, evaluations, causes, strict=True):
+            members = {name: None} | ({"33 targets": None} if name in TOGETHER else {})
+            members |= {tag: own for tag in ATTRIBUTES if (own := evaluation.attributes.get(tag))}
+            for group, targets in members.items():
+                groups[group][at][seed] += [*evaluation.per_target(targets)["success_auc"].values]
             if name in TOGETHER:
-                groups["33 targets"][run.seed] += list(values)
-                (sizes,) = explain([evaluation], benchmark.targets)
-                groups["size error, negated"][run.seed] += list(-np.nan_to_num(sizes.size_error))
-            for tag in filter(evaluation.attributes.get, ATTRIBUTES):
-                tagged = evaluation.per_target(evaluation.attributes[tag])
-                groups[tag][run.seed] += list(tagged["success_auc"].values)
+                sizes = cause.size_error
+                groups["size error, negated"][at][seed] += [*-sizes[np.isfinite(sizes)]]
     return groups
+
+
+def seeds_needed(effect: Effect) -> int:
+    """Return the seeds that would detect MARGIN on these targets, at the spread that was seen."""
+    levels = [0.975, POWER]
+    spread = effect.on_benchmark.least_detectable / ndtri(levels).sum() * effect.seeds**0.5
+    counts = itertools.count(FEWEST_SEEDS)
+    return next(n for n in counts if stdtrit(n - 1, levels).sum() * spread / n**0.5 <= MARGIN)
 
 
 def cell(difference: Difference) -> str:
@@ -47,19 +58,20 @@ def cell(difference: Difference) -> str:
 
 
 def main(*patterns: str) -> None:
-    baseline, *arms = map(scores, patterns)
+    baseline, *arms = (
+        [open_run(Path(one), "") for one in sorted(glob.glob(pattern))] for pattern in patterns
+    )
     for pattern, arm in zip(patterns[1:], arms, strict=True):
-        print(f"{pattern}\nGroup | Means | Effect | Here | On such videos | Seeds for {MARGIN}")
-        for name in sorted(baseline.keys() & arm.keys()):
-            pair = [
-                {seed: np.array(one) for seed, one in own[name].items()} for own in (baseline, arm)
-            ]
-            (effect,) = estimate(pair, [{1: 1, 0: -1}])
-            here = effect.on_benchmark
-            means = " to ".join(f"{np.mean([*one.values()]):.3f}" for one in pair)
-            seeds = math.ceil(effect.seeds * (here.least_detectable / MARGIN) ** 2)
-            cells = f"{here.mean:+.3f}", cell(here), cell(effect.on_videos)
-            print(name, means, *cells, seeds, sep=" | ")
+        print(f"{pattern}\nGroup | Targets | Means | Effect | Here | On such videos | Seeds needed")
+        for name, values in sorted(groups_of([baseline, arm]).items()):
+            pair = [{seed: np.array(one) for seed, one in own.items()} for own in values]
+            family = len(ATTRIBUTES) if name in ATTRIBUTES else 1
+            (effect,) = estimate(pair, [{1: 1, 0: -1}], family=family)
+            tables = [np.array([*one.values()]) for one in pair]
+            means = " to ".join(f"{table.mean():.3f}" for table in tables)
+            here, elsewhere = effect.on_benchmark, effect.on_videos
+            cells = f"{here.mean:+.3f}", cell(here), cell(elsewhere), seeds_needed(effect)
+            print(name, tables[0].shape[1], means, *cells, sep=" | ")
 
 
 if __name__ == "__main__":

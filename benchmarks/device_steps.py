@@ -19,13 +19,15 @@ from sotlab.core.boxes import box_around, centres
 from sotlab.datasets.generated.library import generated_benchmark
 from tests import emulated_cuda
 
-# Doubt adds further passes over the doubted runs, as many for one as for all. "doubted" has them.
+PARTICLE = ["method=particle", "tracker.first_steps=1", "tracker.doubt=0"]
+# Doubt adds further passes over the doubted runs, as many for one as for all.
 TRACKERS = {
     "siamfc": ["method=siamfc"],
     "siamfc, fast": ["method=siamfc", "tracker.scale_search=fast"],
     "cfnet": ["method=cfnet"],
-    "particle": ["method=particle", "tracker.first_steps=1", "tracker.threshold=0"],
-    "particle, doubted": ["method=particle", "tracker.first_steps=1", "tracker.threshold=1"],
+    "particle": [*PARTICLE, "tracker.threshold=0"],
+    "particle, vote": [*PARTICLE, "tracker.threshold=1"],
+    "particle, cascade": [*PARTICLE, "tracker.threshold=1", "tracker.cdbn_share=null"],
     "anchor_free": ["tracker=anchor_free"],
     "one_stream": ["method=one_stream", "backbone.pretrained=false"],
     "default": ["tracker=default", "tracker.doubted_below=0"],

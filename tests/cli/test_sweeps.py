@@ -1,4 +1,5 @@
 import errno
+import json
 import re
 import shutil
 from pathlib import Path
@@ -130,7 +131,12 @@ def test_latent_size_at_ratio_0_is_computed_once(ablation):
         assert "best/success_auc" in summary(ablation / twin)
         # Speeds never repeat, so an equal one shows that nothing was tracked again.
         file = "evaluations/generated-multistart/metrics.json"
-        assert read_json(ablation / twin / file) == read_json(Path(twins[twin], file))
+        # The twin is scored from the stored boxes, whose origin of 1 can change the last bit.
+        own, original = (
+            json.loads(Path(run, file).read_text(), parse_float=lambda one: round(float(one), 9))
+            for run in (ablation / twin, twins[twin])
+        )
+        assert own == original
 
 
 def test_the_report_gives_the_answer_again_for_any_baseline(sotlab, ablation, tmp_path):
@@ -173,8 +179,8 @@ def test_a_rerun_trains_only_what_had_not_finished(sotlab, tmp_path, trainings, 
 
 
 def test_seeds_can_be_added_to_a_sweep_that_had_none(sotlab, tmp_path, trainings):
-    sotlab(*SWEEP, "loss=glob(*)").succeeded()
-    sotlab(*SWEEP, "loss=glob(*)", "seed=range(2)").succeeded()
+    sotlab(*SWEEP, "loss=glob(*,exclude=pure*)").succeeded()
+    sotlab(*SWEEP, "loss=glob(*,exclude=pure*)", "seed=range(2)").succeeded()
     rows = read_table(tmp_path / "sweep", "ope-arms")
     assert (len(trainings), [len(row["Seeds"].split()) for row in rows]) == (4, [2, 2])
 

@@ -83,9 +83,8 @@ def test_a_step_takes_as_many_operations_for_more_runs(on_gpu, name):
     one, two, many = (on_gpu(device_steps.count_step, settings, runs, 1) for runs in (1, 2, 4))
     assert two[:2] == many[:2]
     assert many[1] <= one[1] + 3  # Reshaping a batch of one can do without a copy.
-    assert (
-        one[0] == many[0] == {"siamfc, fast": 2, "particle, doubted": 4, "default": 2}.get(name, 1)
-    )
+    waits = {"siamfc, fast": 2, "particle, vote": 2, "particle, cascade": 4, "default": 2}
+    assert one[0] == many[0] == waits.get(name, 1)
     assert many[2] > one[2] > 0
 
 

@@ -39,10 +39,14 @@ def test_a_checkpoint_alone_repeats_its_runs_results(evaluate, trained, tmp_path
 
 
 @pytest.mark.parametrize("runtime", ["runtime=plain", "runtime.side_by_side=2"])
-def test_the_runtime_does_not_change_the_boxes(evaluate, trained, tmp_path, runtime):
-    evaluate(*TINY_BENCHMARK, runtime).succeeded()
-    ours, theirs = (read_boxes(run / "boxes/Scene02.txt") for run in (tmp_path / "run", trained))
-    assert ours == pytest.approx(theirs, abs=0.5)
+def test_the_runtime_does_not_change_the_boxes(evaluate, tmp_path, runtime):
+    # A network of a few steps has flat maps, on which rounding can move a finely upsampled peak.
+    exact = [*TINY_BENCHMARK, "runtime.precision=32-true", "tracker.upsampling=4"]
+    evaluate(*exact).succeeded()
+    usual = (tmp_path / "run").rename(tmp_path / "usual")
+    evaluate(*exact, runtime).succeeded()
+    ours, theirs = (read_boxes(run / "boxes/Scene02.txt") for run in (tmp_path / "run", usual))
+    assert ours == pytest.approx(theirs, abs=0.01)
 
 
 def test_an_explicit_setting_wins_and_is_recorded(evaluate, tmp_path):

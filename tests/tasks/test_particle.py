@@ -56,7 +56,8 @@ def test_the_checkpoint_alone_gives_the_same_boxes(sotlab, run, tmp_path):
     sotlab(*command, NO_WANDB, NO_REPORT, "output_dir=again").succeeded()
     scores = [read_json(folder / "metrics.json")["targets"] for folder in (run, tmp_path / "again")]
     assert scores[0] == scores[1]
-    sotlab(*command, "tracker.models=cdbn", "tracker.threshold=0", "output_dir=cdbn").succeeded()
+    sure = ["tracker.threshold=0", "tracker.doubt=0"]
+    sotlab(*command, "tracker.models=cdbn", *sure, "output_dir=cdbn").succeeded()
     assert [row["Stage"] for row in read_table(tmp_path / "cdbn", "ope-stages")] == ["cdbn"]
     sotlab(*command, "tracker.model=cdbn").refused("Did you mean tracker.models?")
 

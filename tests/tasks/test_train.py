@@ -151,6 +151,7 @@ def test_a_warm_start_begins_from_the_checkpoint(sotlab, tmp_path, trained):
 def test_training_learns(sotlab, tmp_path, loss):
     budget = ["data.pairs_per_epoch=160", "trainer.max_epochs=3", "augment=siamfc"]
     budget += ["augment.ratio=0"]  # A VAE of two steps would only paste grey over the targets.
+    budget += ["loss.hard_negatives=256"]  # The hardest few take longer than this to fall.
     sotlab(
         *TINY_RUN_WITHOUT_VAE,
         NO_WANDB,
