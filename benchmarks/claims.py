@@ -2,8 +2,8 @@
 
     python benchmarks/claims.py 'BASELINE_RUNS' 'OTHER_RUNS' ...
 
-Each pattern matches one arm's seeds. There is a row for the 33 targets, for each benchmark, and for
-OTB's attributes. Intervals are those of a sweep. The attributes' hold together, the others singly.
+Each pattern matches one arm's seeds. There is a row for otb and extra together, for each benchmark
+and for OTB's attributes. Intervals are a sweep's. Those of the attributes hold together.
 """
 
 import glob
@@ -28,13 +28,14 @@ def groups_of(arms: list[list[StoredRun]]) -> dict[str, list[dict[int, list[floa
     """Return each group's values by arm, seed and target. Higher is better in all."""
     groups = defaultdict(lambda: [defaultdict(list) for _ in arms])
     places = [(at, run.seed) for at, arm in enumerate(arms) for run in arm]
-    for entries in zip(*(run.entries for arm in arms for run in arm), strict=True):
+    # Published boxes cover only the first benchmark.
+    for entries in zip(*(run.entries for arm in arms for run in arm), strict=False):
         evaluations = [entry.evaluation for entry in entries]
         benchmark = evaluations[0].benchmark
         name = benchmark.name if benchmark.name == "otb" else benchmark.label.split()[0]
         causes = explain(evaluations, benchmark.targets)
         for (at, seed), evaluation, cause in zip(places, evaluations, causes, strict=True):
-            members = {name: None} | ({"33 targets": None} if name in TOGETHER else {})
+            members = {name: None} | ({"together": None} if name in TOGETHER else {})
             members |= {tag: own for tag in ATTRIBUTES if (own := evaluation.attributes.get(tag))}
             for group, targets in members.items():
                 groups[group][at][seed] += [*evaluation.per_target(targets)["success_auc"].values]
@@ -66,7 +67,7 @@ def main(*patterns: str) -> None:
         for name, values in sorted(groups_of([baseline, arm]).items()):
             pair = [{seed: np.array(one) for seed, one in own.items()} for own in values]
             family = len(ATTRIBUTES) if name in ATTRIBUTES else 1
-            (effect,) = estimate(pair, [{1: 1, 0: -1}], family=family)
+            (effect,) = estimate(pair, [{1: 1, 0: -1}], [0] if len(baseline) == 1 else [], family)
             tables = [np.array([*one.values()]) for one in pair]
             means = " to ".join(f"{table.mean():.3f}" for table in tables)
             here, elsewhere = effect.on_benchmark, effect.on_videos

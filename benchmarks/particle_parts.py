@@ -22,6 +22,7 @@ from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.statistics import PerTarget
 from sotlab.methods.particle.estimation import mean_of_best
 
+FAR = "The search for a lost target"
 LEVELS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 1)
 
 
@@ -47,12 +48,13 @@ def with_and_without(tracker, state, image) -> tuple[sotlab.Estimate, dict[str, 
     if searches_far:
         own = slice(len(boxes) - len(state.search.proposals))
         alone = mean_of_best(boxes[own], decision.scores[own], tracker.averaged)
-        acts["The search for a lost target"] = found, alone
+        acts[FAR] = found, alone
     return estimate, acts
 
 
 def main(checkpoint: str, *benchmarks: str) -> None:
     tracker, rows = sotlab.load_tracker(checkpoint, seed=0), []
+    offers = []
     gains = defaultdict(lambda: defaultdict(list))
     for settings in benchmarks:
         for target in open_benchmark(Job.of_command(settings.split())).benchmark.targets:
@@ -64,12 +66,17 @@ def main(checkpoint: str, *benchmarks: str) -> None:
                     for part, (used, unused) in acts.items():
                         gain = overlaps(used, truth) - overlaps(unused, truth)
                         gains[part][target.name].append(gain)
+                    if FAR in acts and overlaps(acts[FAR][1], truth) < LOST_OVERLAP:
+                        offers.append(overlaps(state.search.proposals, truth).max(initial=0) > 0.5)
     for part, by_target in gains.items():
         pairs = [(np.mean(own), len(own)) for own in by_target.values()]
         gain = PerTarget(*np.transpose(pairs))
         interval = np.round(gain.interval() or (np.nan, np.nan), 4)
         frames = f"{gain.weights.sum():.0f} of {len(rows)} frames in {len(pairs)} targets"
         print(f"{part}: {gain.mean():+.4f} {interval}, on {frames}")
+    print(
+        f"In {len(offers)} searches the particles were off, and in {sum(offers)} a proposal was on."
+    )
 
     confidences, overlap = np.transpose(rows)
     is_held = overlap >= LOST_OVERLAP

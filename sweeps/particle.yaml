@@ -18,7 +18,7 @@ parameters:
   tracker.particles:
     values: [600, 150, 3000]
   tracker.doubt:
-    values: [0.5, 0]
+    values: [0.25, 0]
 command:
   - ${env}
   - ${interpreter}

@@ -1,5 +1,5 @@
 # @package _global_
-# A short, plain recipe under which the triplet loss fails from scratch. See docs/siamfc.md.
+# A short, plain recipe under which the triplet loss fails from scratch. See docs/zhang2020.md.
 defaults:
   - override /backbone: slim
   - override /augment: siamfc

@@ -17,7 +17,7 @@ optimizer:
 network:
   region_weight: 1.5
 tracker:
-  doubt: 0.5
+  doubt: 0.25
   cdbn_share: 0.33
   memory: 1.5
   calibration: [0.43, -1.3] # benchmarks/particle_parts.py fits it.

@@ -11,4 +11,4 @@ hydra:
       tracker.candidates: both,particles,proposals
       tracker.pretrained: true,false
       tracker.particles: 600,150,3000
-      tracker.doubt: 0.5,0
+      tracker.doubt: 0.25,0

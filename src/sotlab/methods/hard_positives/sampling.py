@@ -54,5 +54,6 @@ def latent_plane(network: VAE, patches: Tensor) -> Tensor:
     codes = centre.repeat(_PLANE_CELLS, _PLANE_CELLS, 1)
     steps = torch.linspace(0, 1, _PLANE_CELLS, device=means.device)[:, None]
     for direction, along in zip(directions, (steps[None], steps[:, None]), strict=False):
-        codes += torch.lerp(*((means - centre) @ direction).aminmax(), along) * direction
+        places = (means - centre) @ direction
+        codes += torch.lerp(places.min(), places.max(), along) * direction
     return torch.stack([network.decode(row) for row in codes])
