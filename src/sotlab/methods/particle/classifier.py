@@ -62,11 +62,15 @@ class OnlineClassifier:
         negatives = samples.patches[samples.first + samples.recent :]
         origin = self._features(self.network, negatives).mean(dim=0)
         weights, first, mean, square = (origin.new_zeros(len(origin) + 1) for _ in range(4))
-        moments, nothing = (
-            (mean, square, origin.new_zeros(())),
-            (samples.serials[:0], origin[None][:0]),
+        head = Head(
+            origin,
+            weights,
+            moments=(mean, square, origin.new_zeros(())),
+            own_network=None,
+            serials=samples.serials[:0],
+            features=origin[None][:0],
+            first_weights=first,
         )
-        head = Head(origin, weights, moments, None, *nothing, first)
         if self.learning.whole_network:
             own, rate = (
                 copy.deepcopy(self.network).requires_grad_(),
