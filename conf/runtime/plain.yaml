@@ -9,3 +9,4 @@ onnx: false
 keep_memory: false
 decode_ahead: false
 side_by_side: 1
+processes: 1

@@ -7,6 +7,7 @@ from torch import nn
 from sotlab import load_tracker
 from sotlab.config.job import Job
 from sotlab.runtime.runtime import Runtime
+from sotlab.runtime.tuning import Tuning
 from tests.spies import TwoInputs
 from tests.support import (
     NO_REPORT,
@@ -143,7 +144,7 @@ def test_the_backbone_has_a_rate_of_its_own(sotlab, tmp_path, trained, optimizer
 
 def test_a_backbone_may_take_two_inputs_under_bfloat16():
     network, inputs = nn.ModuleDict({"backbone": TwoInputs()}), torch.rand(2, 1, 3, 9, 9)
-    frozen = Runtime(precision="bf16-mixed").frozen(network)
+    frozen = Tuning(Runtime(precision="bf16-mixed")).frozen(network)
     found, expected = (one.backbone(inputs[0], search=inputs[1]) for one in (frozen, network))
     torch.testing.assert_close(found, expected, atol=0.02, rtol=0)
     assert not torch.equal(found[0], expected[0])

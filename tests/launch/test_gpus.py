@@ -43,7 +43,7 @@ def machine(monkeypatch):
 )
 def test_a_gpu_that_cannot_work_is_passed_over_or_refused(sotlab, machine, kind, phrase):
     machine(**kind)
-    printed = sotlab(*KCF).succeeded().out
+    printed = sotlab(*KCF, "tracker=anchor_free").succeeded().out
     assert printed.count("Running on the CPU") == 1
     assert phrase in printed
     for asked in ("trainer=gpu", "trainer=ddp"):
@@ -69,7 +69,7 @@ def test_timings_are_made_on_the_gpu_that_is_named(machine):
     machine(gpus=4)
     case = next(cases.all(None))
     for timed in (case.plain, case.tuned):
-        assert one_device(timed).devices == [torch.device("cuda", 2)]
+        assert one_device(timed).devices == ["cuda:2"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from sotlab.report.blocks import Section, Table
 from sotlab.report.contact_sheet import write_contact_sheet
-from sotlab.report.figure_files import FigureFiles
+from sotlab.report.figure_files import save_figure
 from sotlab.report.page import write_page
 from sotlab.report.style import house_style
 from sotlab.report.tiles import draw_picture
@@ -25,9 +25,8 @@ def long_plot():
 
 
 def write_everything(folder):
-    figures = FigureFiles(folder)
-    figures.save(long_plot(), "plot", "")
-    figures.save(draw_picture(smooth_noise()), "photo", "")
+    save_figure(folder, long_plot(), "plot")
+    save_figure(folder, draw_picture(smooth_noise()), "photo")
     write_page(folder, "Title", [], [Section("Scores", [Table("table", "", ["A"], [["1"]])])])
     video = write_sequence(folder / "video", [smooth_noise()], [(9, 9, 20, 20)])
     write_contact_sheet(folder / "sheet.png", [video])
@@ -55,8 +54,8 @@ def test_a_full_disk_is_reported_with_the_files_name(tmp_path, name):
 def test_so_is_space_that_runs_out_in_the_middle_of_a_pdf(tmp_path, share):
     """How Matplotlib fails depends on how far it has got."""
     with house_style():
-        FigureFiles(tmp_path).save(long_plot(), "whole", "")
+        save_figure(tmp_path, long_plot(), "whole")
         size = int(share * (tmp_path / "whole.pdf").stat().st_size)
         with pytest.raises(OSError, match=r"cut\.pdf") as raised, file_size_limit(size):
-            FigureFiles(tmp_path).save(long_plot(), "cut", "")
+            save_figure(tmp_path, long_plot(), "cut")
     assert raised.value.errno == errno.EFBIG

@@ -1,3 +1,4 @@
+import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +13,10 @@ from sotlab.evaluation.pooling import pools_of
 from sotlab.evaluation.protocols import runs_of
 from sotlab.evaluation.results import Evaluation
 from sotlab.evaluation.trajectory import Trajectory
+from sotlab.report import figure_files
 from sotlab.report.arms import SweepSummary
-from sotlab.report.blocks import Picture
 from sotlab.report.contents import Contents
 from sotlab.report.effects import Effects
-from sotlab.report.figure_files import FigureFiles
 from sotlab.report.page import write_report
 from sotlab.report.style import pens_for
 from tests.support import Page, read_table
@@ -67,9 +67,9 @@ def report(tmp_path, monkeypatch):
     """Write a page without its figures, which are slow to save, and return them by name."""
     figures = {}
 
-    def keep(_, figure, name, description):
-        figures[name] = figure
-        return Picture(name, description, "")
+    def keep(_, figure, name):
+        figures[name] = copy.deepcopy(figure)  # The next plot of its kind reuses it.
+        return ""
 
     def write(*entries, max_targets=0):
         comparisons = compare(list(entries))
@@ -77,7 +77,7 @@ def report(tmp_path, monkeypatch):
         write_report(tmp_path, Contents(comparisons, [], effects), max_targets)
         return figures
 
-    monkeypatch.setattr(FigureFiles, "save", keep)
+    monkeypatch.setattr(figure_files, "save_figure", keep)
     return write
 
 

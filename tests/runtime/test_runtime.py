@@ -7,8 +7,8 @@ from sotlab.backbones.alexnet import AlexNet, Slim
 from sotlab.config.job import Job
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.siamfc.network import SiamFC
-from sotlab.runtime.machine import CPU
 from sotlab.runtime.runtime import Runtime
+from sotlab.runtime.tuning import Tuning
 from sotlab.runtime.winograd import Winograd
 
 
@@ -19,7 +19,7 @@ def test_folding_batch_norm_changes_neither_the_result_nor_the_original(backbone
     for _ in range(10):
         network(pixels)
 
-    folded = Runtime(fold_batch_norm=True).frozen(network)
+    folded = Tuning(Runtime(fold_batch_norm=True)).frozen(network)
 
     assert not any(isinstance(layer, nn.BatchNorm2d) for layer in folded.modules())
     assert network.training
@@ -29,9 +29,11 @@ def test_folding_batch_norm_changes_neither_the_result_nor_the_original(backbone
 def test_batch_norm_is_folded_during_and_after_training_on_several_gpus():
     network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 1), torch.nn.BatchNorm2d(4))
     synchronised = TorchSyncBatchNorm().apply(network)
-    assert isinstance(Runtime(fold_batch_norm=True).frozen(synchronised)[1], torch.nn.Identity)
+    assert isinstance(
+        Tuning(Runtime(fold_batch_norm=True)).frozen(synchronised)[1], torch.nn.Identity
+    )
     reverted = TorchSyncBatchNorm().revert(synchronised)
-    assert isinstance(Runtime(fold_batch_norm=True).frozen(reverted)[1], torch.nn.Identity)
+    assert isinstance(Tuning(Runtime(fold_batch_norm=True)).frozen(reverted)[1], torch.nn.Identity)
 
 
 def siamfc(backbone, *sizes):
@@ -44,14 +46,14 @@ def siamfc(backbone, *sizes):
 
 def test_the_tuned_path_gives_alexnets_scores():
     network, crops = siamfc(AlexNet(), 127, 255)
-    tuned = Job.of_command([]).build("runtime").frozen(network)
+    tuned = Tuning(Job.of_command([]).build("runtime")).frozen(network)
     assert sum(isinstance(layer, Winograd) for layer in tuned.modules()) == 4
     torch.testing.assert_close(tuned(*crops), network(*crops), atol=0, rtol=1e-4)
 
 
 def test_in_bfloat16_the_scores_stay_float32_and_close():
     network, crops = siamfc(Slim(8, 8), 63, 127)
-    scores = Runtime(precision="bf16-mixed", fold_batch_norm=True).frozen(network)(*crops)
+    scores = Tuning(Runtime(precision="bf16-mixed", fold_batch_norm=True)).frozen(network)(*crops)
     assert scores.dtype == torch.float32
     assert 1e-6 < (scores - network(*crops)).norm() / scores.norm() < 0.02
 
@@ -63,6 +65,6 @@ def test_in_bfloat16_the_scores_stay_float32_and_close():
 def test_bfloat16_is_chosen_only_where_it_is_native(monkeypatch, instructions, flag, expected):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": flag})
-    runtime = Runtime(precision="auto")
-    assert runtime.precision(SiamFC(Slim(8, 8), 63, 127), CPU) == expected
-    assert runtime.precision(FusionNetwork(), CPU) == "32-true"  # It learns while it tracks.
+    tuning = Tuning(Runtime(precision="auto"))
+    assert tuning.precision(SiamFC(Slim(8, 8), 63, 127)) == expected
+    assert tuning.precision(FusionNetwork()) == "32-true"  # It learns while it tracks.

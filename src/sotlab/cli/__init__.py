@@ -1,5 +1,7 @@
 """The Hydra application behind `sotlab` and `python run.py`."""
 
+import atexit
+import gc
 import os
 import sys
 import time
@@ -31,6 +33,8 @@ OmegaConf.register_new_resolver(
     lambda amount, gpus, tasks: amount * max((gpus or 1) // tasks, 1),
     replace=True,
 )
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 _application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
 
@@ -86,6 +90,10 @@ def _described(sweep: Job) -> RunSpec:
 
 
 def main() -> None:
+    # Imports make millions of objects that never die. Searching them for cycles again and again
+    # would take a tenth of a short command, and as much once more at its exit.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # Makes Hydra raise its errors, so that they can be worded like ours.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:

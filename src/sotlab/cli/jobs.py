@@ -17,9 +17,9 @@ from sotlab.config.job import Job, absolute
 from sotlab.config.overrides import swept_values
 from sotlab.core.errors import require
 from sotlab.core.files import write_text
+from sotlab.core.processes import end_with_parent
 from sotlab.core.run_files import LOGS
 from sotlab.core.signals import stopping_on_sigterm
-from sotlab.launch.processes import end_with_parent
 from sotlab.runs.folder import AnotherRunError, BusyError
 from sotlab.runs.spec import Launcher, PlaceInSweep
 

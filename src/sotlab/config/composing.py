@@ -31,6 +31,13 @@ def compose(overrides: Iterable[str], folders: Iterable[Path]) -> DictConfig:
     return config_loader(folders).load_configuration("config", words, RunMode.RUN, from_shell=False)
 
 
+def chosen_options(overrides: list[str], folders: Iterable[Path]) -> dict[str, str | None]:
+    """Return each group's option, in a fraction of the time that composing takes."""
+    words = without_demo(overrides)
+    defaults = config_loader(folders).compute_defaults_list("config", words, RunMode.RUN)
+    return defaults.overrides.known_choices
+
+
 def config_folders(hydra: Any) -> tuple[Path, ...]:
     """Return the user's folders on the search path of a composed config."""
     return tuple(

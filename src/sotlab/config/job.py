@@ -5,26 +5,24 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 from omegaconf import MISSING, DictConfig, OmegaConf
 
 from sotlab.config.component import Component
-from sotlab.config.composing import compose, config_folders
+from sotlab.config.composing import chosen_options, compose, config_folders
 from sotlab.config.general_settings import check_general_settings
 from sotlab.config.options import FRAMEWORK_GROUPS, STORED_GROUPS, keys_set_by
-from sotlab.config.overrides import NO_EXPERIMENT, without_demo
+from sotlab.config.overrides import NO_EXPERIMENT
 from sotlab.config.roots import fill_in_roots, how_to_name_once
 from sotlab.config.usage import Usage
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.progress import console
 from sotlab.core.settings import Settings, flatten, override_key
+from sotlab.runs.checkpoints import Checkpoint
+from sotlab.runs.identity import is_named_in_arm
+from sotlab.runs.resume import check_folder
 from sotlab.runs.spec import PlaceInSweep, RunSpec
-
-if TYPE_CHECKING:
-    from sotlab.runs.checkpoints import Checkpoint
-else:
-    Checkpoint = Any  # Pydantic resolves the name, and the class would bring PyTorch along.
 
 
 class _DryRunEndedError(Exception):
@@ -212,8 +210,6 @@ class Job:
         described = self.overrides, config, choices, self.sweep, dict(hardware), facts
         run = RunSpec(self.folder, *described, restated=self._restated)
         if self.checks_folder:
-            from sotlab.runs.resume import check_folder  # It brings PyTorch along.
-
             check_folder(run)
             raise _DryRunEndedError
         return run
@@ -223,13 +219,14 @@ class Job:
         typed = {override_key(one): one for one in self.overrides}
         options = {key: one for key, one in typed.items() if key in self.choices}
         recipe = [one for key, one in options.items() if key in ("task", "experiment", "method")]
-        usual = compose(without_demo(recipe), self.config_folders).hydra.runtime.choices
-        base = compose(without_demo(list(options.values())), self.config_folders)
-        defaults = dict(flatten(OmegaConf.to_container(base)))
+        usual = chosen_options(recipe, self.config_folders) if options else {}
+        restated = {key for key in options if usual.get(key) == self.choices[key]}
         present = dict(flatten(self.config))
-        return {key for key in options if usual.get(key) == self.choices[key]} | {
-            key for key in typed.keys() & defaults.keys() if defaults[key] == present.get(key)
-        }
+        if settings := [key for key in typed.keys() & present.keys() if is_named_in_arm(key)]:
+            base = compose(options.values(), self.config_folders)
+            defaults = dict(flatten(OmegaConf.to_container(base)))
+            restated |= {key for key in settings if defaults.get(key, MISSING) == present[key]}
+        return restated
 
 
 def absolute(path: object) -> Path:

@@ -15,20 +15,20 @@ from sotlab.runs.identity import PLACEMENT
 Work = Callable[[Job, Hardware], None]
 
 
-def launch(job: Job, work: Work) -> None:
+def launch(job: Job, work: Work, wants_gpu: bool = True) -> None:
     """Call `work` once on each rank of the job."""
     if job.is_dry_run:
         work(job, one_device(job))
     else:
-        on_each_rank(partial(_in_rank, job, work), _placement(job), job.sweep)
+        on_each_rank(partial(_in_rank, job, work), _placement(job), job.sweep, wants_gpu)
 
 
-def one_device(job: Job) -> Hardware:
+def one_device(job: Job, wants_gpu: bool = True) -> Hardware:
     """Find the job's first device. A dry run takes the CPU, since it may be on a login node."""
     placement = _placement(job)
     if job.is_dry_run:
         return find_hardware({"accelerator": "cpu", "devices": 1, "num_nodes": 1})
-    whole = find_hardware(placement)
+    whole = find_hardware(placement, wants_gpu)
     first = {"devices": [whole.device.index] if whole.gpus else 1, "num_nodes": 1}
     return replace(whole, placement=whole.placement | first, devices=whole.devices[:1])
 

@@ -1,30 +1,41 @@
 """Builds a job's network and its tracker."""
 
-from functools import partial
-from typing import NamedTuple
-
-import torch
-from torch import nn
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from sotlab.config.job import Job
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import require
 from sotlab.core.tracker import Tracker
 from sotlab.evaluation.runner import run_tracker
-from sotlab.evaluation.sharing import Track
+from sotlab.evaluation.sharing import Track, track_in_processes
 from sotlab.methods.adapters.interfaces import adapted
-from sotlab.runtime.machine import CPU
-from sotlab.runtime.runtime import Runtime
+from sotlab.runtime.runtime import NETWORK_SETTINGS, Runtime
+
+if TYPE_CHECKING:  # A tracker such as KCF does not wait for PyTorch.
+    import torch
+    from torch import nn
+
+    from sotlab.runtime.tuning import Tuning
 
 
 class BuiltTracker(NamedTuple):
     tracker: Tracker
     precision: str
-    device: torch.device
-    """Where its network is. It is the CPU for a tracker without one."""
+    device: str
+    """Where its network is, as PyTorch names it. It is the CPU for a tracker without one."""
 
 
-def build_network(job: Job) -> nn.Module:
+def needs_torch(job: Job) -> bool:
+    """Tell whether the job's tracker may use PyTorch, as any plug-in may."""
+    if job.config["checkpoint"] is not None or job.config.get("trained") is not None:
+        return True
+    tracker = job.component("tracker")
+    is_plug_in = not str(tracker.config.get("_target_")).startswith("sotlab.")
+    return is_plug_in or tracker.takes("network") or tracker.takes("device")
+
+
+def build_network(job: Job) -> "nn.Module":
     """Build the network, with the checkpoint's weights if there is one."""
     checkpoint = job.checkpoint
     graph, parts = checkpoint and checkpoint.graph, {}
@@ -43,39 +54,55 @@ def build_network(job: Job) -> nn.Module:
 
 
 class TrackerFactory:
-    def __init__(self, job: Job, device: torch.device) -> None:
+    def __init__(self, job: Job, device: "str | torch.device") -> None:
         self.job, self.component = job, job.use(job.component("tracker"))
         self.runtime: Runtime = job.build("runtime")
         # An export runs on the CPU.
-        self.device = CPU if job.checkpoint and job.checkpoint.graph else device
+        self.device = "cpu" if job.checkpoint and job.checkpoint.graph else str(device)
         self.needs_network = self.component.takes("network")
 
-    def __call__(self, network: nn.Module | None) -> BuiltTracker:
-        """Build a tracker on a frozen copy of the network."""
-        runtime, device = self.runtime, self.device
-        frozen = None if network is None else runtime.frozen(network, device)
-        tracker = adapted(self.component.build(network=frozen, runtime=runtime, device=device))
-        if not self.component.takes("runtime"):
-            trains = self.job.choices["task"] == "train"
-            for key in runtime.unused_settings(network, device, trains):
-                self.job.usage.mark_idle(f"runtime.{key}", f"tracker={self.job.choices['tracker']}")
-        # A tracker that brings its own network knows how that runs.
-        precision = getattr(tracker, "precision", runtime.precision(network, device))
-        uses_device = self.needs_network or self.component.takes("device")
-        return BuiltTracker(tracker, precision, device if uses_device else CPU)
+    @cached_property
+    def tuning(self) -> "Tuning":
+        import torch
 
-    def track_function(self, built: BuiltTracker, benchmark: Benchmark) -> Track:
+        from sotlab.runtime.tuning import Tuning
+
+        return Tuning(self.runtime, torch.device(self.device))
+
+    def __call__(self, network: "nn.Module | None") -> BuiltTracker:
+        """Build a tracker on a frozen copy of the network."""
+        job, frozen, precision, unused = self.job, None, "32-true", set(NETWORK_SETTINGS)
+        if network is not None:
+            frozen, precision = self.tuning.frozen(network), self.tuning.precision(network)
+            unused = self.tuning.unused_settings(network, trains=job.choices["task"] == "train")
+        device = self.tuning.device if needs_torch(job) else None
+        tracker = adapted(self.component.build(network=frozen, runtime=self.runtime, device=device))
+        for key in () if self.component.takes("runtime") else sorted(unused):
+            job.usage.mark_idle(f"runtime.{key}", f"tracker={job.choices['tracker']}")
+        # A tracker that brings its own network knows how that runs.
+        precision = getattr(tracker, "precision", precision)
+        uses_device = self.needs_network or self.component.takes("device")
+        return BuiltTracker(tracker, precision, self.device if uses_device else "cpu")
+
+    def track_function(self, built: BuiltTracker, benchmark: Benchmark | None = None) -> Track:
         """Return the function that tracks any of a benchmark's runs, as the runtime says."""
-        return partial(
+        runtime, title = self.runtime, f"Tracking {benchmark.label if benchmark else ''}"
+        batch_size = runtime.batch_size(built.device.startswith("cuda"), benchmark)
+        track = partial(
             run_tracker,
             built.tracker,
             seed=self.job.config["seed"],
-            side_by_side=self.runtime.side_by_side(built.device, benchmark),
-            decode_ahead=self.runtime.decode_ahead,
-            title=f"Tracking {benchmark.label}",
+            side_by_side=batch_size,
+            decode_ahead=runtime.decode_ahead,
+            title=title,
         )
+        # Compiled code starts threads of its own, which a fork would lose.
+        is_shared = built.device == "cpu" and batch_size == 1 and not runtime.compile
+        if not (is_shared and built.tracker.can_fork):
+            return track
+        return partial(track_in_processes, track, runtime.process_count(benchmark), title)
 
-    def trained_network(self) -> nn.Module | None:
+    def trained_network(self) -> "nn.Module | None":
         """Load the checkpoint's network, unless the tracker needs none."""
         require(
             not self.needs_network or self.job.checkpoint is not None,

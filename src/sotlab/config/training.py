@@ -49,7 +49,7 @@ def build_module(job: Job, trackers: TrackerFactory) -> TrackingModule:
         isinstance(module, TrackingModule),
         f"model={job.choices['model']} is not a sotlab.TrackingModule. Derive it from that.",
     )
-    trackers.runtime.tune_for_training(network)
+    trackers.tuning.for_training(network)
     trackers(network)  # A bad setting of the tracker must not cost an epoch.
     return module  # type: ignore[no-any-return]
 

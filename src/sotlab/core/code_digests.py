@@ -22,6 +22,7 @@ _IDLE_LIBRARIES = sys.stdlib_module_names | {
     *("filelock", "huggingface_hub", "hydra", "jinja2", "matplotlib", "omegaconf", "pydantic"),
     *("rich", "tqdm", "wandb", "wandb_workspaces", "yaml"),
 }
+_DISTRIBUTIONS = {"cv2": "opencv-python-headless", "PIL": "pillow"}
 _IDLE_CODE = "sotlab.report"
 _LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")
 _PYTHON = sysconfig.get_path("stdlib")
@@ -81,10 +82,14 @@ def _is_library(package: str) -> bool:
     return any(_LIBRARY.search(str(place)) for place in places)
 
 
+@cache
 def _version(package: str) -> str:
     """Leave out a build's suffix, as in 2.1+cpu, since a run may move to other devices."""
-    names = sorted(_distributions().get(package, []))
-    return " ".join(metadata.version(name).partition("+")[0] for name in names)
+    try:
+        versions = [metadata.version(_DISTRIBUTIONS.get(package, package))]
+    except metadata.PackageNotFoundError:  # Finding its distribution means reading all of them.
+        versions = [metadata.version(one) for one in sorted(_distributions().get(package, []))]
+    return " ".join(one.partition("+")[0] for one in versions)
 
 
 _distributions = cache(metadata.packages_distributions)
@@ -135,12 +140,20 @@ def _read_source(file: str, package: str | None) -> _Source:
     except OSError:  # It lies in an archive.
         return _Source("", set())
     imports: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = (one for one in body if not _is_docstring(one))
+    for node in _statements_in(tree):
         with suppress(ImportError):  # A relative import may lead out of its package.
             imports |= {resolve_name(name, package) for name in _imported_by(node)}
     return _Source(text_digest([ast.dump(tree)]), imports)
+
+
+def _statements_in(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield the statements at every depth, and remove the docstrings from among them."""
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        if block := getattr(node, field, None):
+            block[:] = (one for one in block if not _is_docstring(one))
+            for statement in block:
+                yield statement
+                yield from _statements_in(statement)
 
 
 def _is_docstring(node: ast.AST) -> bool:

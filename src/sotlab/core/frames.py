@@ -14,6 +14,7 @@ from sotlab.core.errors import FrameError
 Image = NDArray[np.uint8]
 """An RGB image of shape (H, W, 3)."""
 
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 _MAX_SIDE = 16_384
 _MAX_PIXELS = 150_000_000
 _SIZE_LIMIT = f"the limit of {_MAX_SIDE:,} pixels a side and {_MAX_PIXELS:,} in all. Scale it down."
@@ -32,17 +33,32 @@ def read_frame(path: str | Path, reduction: int = 1, upright: bool = False) -> I
     Benchmarks' boxes refer to the stored pixels. `upright` applies the EXIF orientation instead,
     as a viewer does.
     """
-    try:
-        encoded = Path(path).read_bytes()
-    except OSError as error:
-        raise FrameError(f"Cannot read the frame {path}: {error.strerror}. Restore it.") from error
-    return decode_image(encoded, path, reduction, upright)
+    return decode_image(_content(path), path, reduction, upright)
+
+
+def verified_size(path: str | Path, quickly: bool = False) -> tuple[int, int]:
+    """Return an image's width and height, once it has proved to be readable to its end.
+
+    `quickly` takes the word of a JPEG's header and end mark.
+    """
+    encoded = _content(path)
+    size = _checked_size(encoded, path)
+    if size is None or not encoded.startswith(_JPEG_START):
+        height, width, _ = _decoded(encoded, path, reduction=1).shape
+        return width, height
+    if not (quickly and encoded.endswith(_JPEG_END)):
+        _decoded(encoded, path, reduction=8)  # This reads all the data, in half the time.
+    return size
 
 
 def decode_image(
     encoded: bytes, path: str | Path, reduction: int = 1, upright: bool = False
 ) -> Image:
-    _check_header(encoded, path)
+    _checked_size(encoded, path)
+    return _decoded(encoded, path, reduction, upright)
+
+
+def _decoded(encoded: bytes, path: str | Path, reduction: int, upright: bool = False) -> Image:
     flags = cv2.IMREAD_COLOR_RGB | _REDUCED[reduction]
     flags |= 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
     # Unlike imread, imdecode refuses half a JPEG.
@@ -70,12 +86,20 @@ def require_frame_size(width: int, height: int, source: object) -> None:
         raise FrameError(f"{source} is {width}x{height}, which is over {_SIZE_LIMIT}")
 
 
-def _check_header(encoded: bytes, path: str | Path) -> None:
-    """Refuse an oversized image before its pixels take any memory."""
+def _content(path: str | Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FrameError(f"Cannot read the frame {path}: {error.strerror}. Restore it.") from error
+
+
+def _checked_size(encoded: bytes, path: str | Path) -> tuple[int, int] | None:
+    """Return the header's size. Refuse an oversized image before its pixels take any memory."""
     try:
         size = PIL.Image.open(io.BytesIO(encoded)).size
     except PIL.Image.DecompressionBombError as error:
         raise FrameError(f"The frame {path} is over {_SIZE_LIMIT}") from error
     except (OSError, ValueError):
-        return  # The decoder reports a damaged file.
+        return None  # The decoder reports a damaged file.
     require_frame_size(*size, f"The frame {path}")
+    return size

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from torch import distributed
-
 from sotlab.core.errors import SotlabError
 
 Value = TypeVar("Value")
@@ -29,6 +27,8 @@ class Ranks:
         """Return every rank's value, on every rank."""
         values = [value] * self.count
         if self.count > 1:
+            from torch import distributed  # A single rank may do without PyTorch.
+
             distributed.all_gather_object(values, value, group=self.channel)
         return values
 
@@ -41,6 +41,8 @@ class Ranks:
             except SotlabError as refusal:
                 outcome[0] = refusal
         if self.count > 1:
+            from torch import distributed
+
             distributed.broadcast_object_list(outcome, src=0, group=self.channel)
         if isinstance(outcome[0], SotlabError):
             raise outcome[0]

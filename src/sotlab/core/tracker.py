@@ -1,7 +1,7 @@
 """The tracker interface: `init` on the first frame, and `update` on each later one."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +49,16 @@ class Search(NamedTuple):
 
 
 class Tracker(ABC):
+    can_fork: ClassVar[bool] = False
+    """Whether forked copies may share a benchmark's runs on a CPU. A subclass must say so again.
+
+    Such a tracker holds no GPU, thread or open file, and no run leaves anything behind in it.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.can_fork = vars(cls).get("can_fork", False)
+
     @abstractmethod
     def init(self, image: Image, box: ArrayLike) -> None:
         """Start, or start again, on the target in a 0-based (x, y, w, h) box."""

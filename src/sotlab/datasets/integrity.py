@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from pathlib import Path
 
 from sotlab.core.boxes import has_area, touches_frame
@@ -13,7 +12,8 @@ from sotlab.core.datasets import Benchmark
 from sotlab.core.digests import digest_if_readable, files_digest, stamp, text_digest
 from sotlab.core.errors import FrameError
 from sotlab.core.findings import STRICT, Findings
-from sotlab.core.frames import read_frame
+from sotlab.core.frames import verified_size
+from sotlab.core.processes import cores, forked_map
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.labels import no_frames
@@ -25,15 +25,19 @@ _FILES_AT_A_TIME = 256
 _verified: dict[str, Size] = {}
 
 
-def verify_trackable(sequences: list[Sequence]) -> None:
-    """Decode every frame now, so that a broken one cannot end a run after hours of training."""
+def verify_trackable(sequences: list[Sequence], quickly: bool = False) -> None:
+    """Decode every frame now, so that a broken one cannot end a run after hours of training.
+
+    Work that keeps each run's result may check them `quickly`, for missing and cut-off files.
+    """
     for sequence in sequences:
         require_frames(sequence, STRICT)
     keys = {
-        one: text_digest(f"{path} {stamp(path)}" for path in _frame_paths([one]))
+        one: text_digest(f"{path} {stamp(path)} {quickly}" for path in _frame_paths([one]))
         for one in sequences
     }
-    sizes = decode_all(_frame_paths(one for one in sequences if keys[one] not in _verified), STRICT)
+    unseen = _frame_paths(one for one in sequences if keys[one] not in _verified)
+    sizes = decode_all(unseen, STRICT, quickly)
     for sequence, key in keys.items():
         if key not in _verified:
             _verified[key] = sizes[os.path.join(sequence.folder, sequence.files[0])]
@@ -62,27 +66,25 @@ def require_first_box(sequence: Sequence, frame_size: Size, findings: Findings) 
         )
 
 
-def decode_all(paths: list[str], findings: Findings) -> dict[str, Size]:
+def decode_all(paths: list[str], findings: Findings, quickly: bool = False) -> dict[str, Size]:
     """Decode the frames, and return the width and height of each that can be read."""
 
     def measure(path: str) -> Size | FrameError:
         try:
-            height, width, _ = read_frame(path).shape
+            return verified_size(path, quickly)
         except FrameError as error:
             return error
-        return width, height
 
-    sizes: dict[str, Size] = {}
-    waiting = iter(progress("Checking frames", paths, unit="frame"))
-    with ThreadPoolExecutor() as pool:
-        # Unless fed in portions, the pool would queue a million frames before returning one.
-        while portion := list(islice(waiting, _FILES_AT_A_TIME)):
-            for path, size in zip(portion, pool.map(measure, portion), strict=True):
-                if isinstance(size, FrameError):
-                    findings.defect(str(size))
-                else:
-                    sizes[path] = size
-    return sizes
+    portions = [paths[at : at + _FILES_AT_A_TIME] for at in range(0, len(paths), _FILES_AT_A_TIME)]
+    found: dict[str, Size | FrameError] = {}
+    with progress("Checking frames", paths, unit="frame") as bar:
+        for at, some in forked_map(lambda some: list(map(measure, some)), portions, cores()):
+            found |= zip(portions[at], some, strict=True)
+            bar.update(len(some))
+    for path in paths:
+        if isinstance(error := found[path], FrameError):
+            findings.defect(str(error))
+    return {path: size for path, size in found.items() if not isinstance(size, FrameError)}
 
 
 def refuse_benchmark_videos(

@@ -13,6 +13,7 @@ from sotlab.core.box_files import format_boxes
 from sotlab.core.boxes import Floats, has_area, touches_frame
 from sotlab.core.errors import SotlabError
 from sotlab.core.frames import Image
+from sotlab.core.processes import cores
 from sotlab.core.progress import progress
 from sotlab.core.region_files import FAILURE, START, UNKNOWN
 from sotlab.core.seeds import seed_by
@@ -46,9 +47,11 @@ def run_tracker(
     waiting = iter(sorted(runs, key=lambda run: -len(run.sequence)) if side_by_side > 1 else runs)
     active: list[_ActiveRun] = []
     keep = side_by_side == 1 and any(run.of > 1 for run in runs)
+    # On one core, a thread that decodes would only take turns with the tracker.
+    decoders = min(side_by_side, _MAX_DECODERS) if decode_ahead and cores() > 1 else 0
     with (
         progress(title, range(sum(len(run.sequence) - 1 for run in runs)), unit="frame") as bar,
-        decoding(min(side_by_side, _MAX_DECODERS) if decode_ahead else 0, keep) as frames_of,
+        decoding(decoders, keep) as frames_of,
     ):
         while True:
             starting = islice(waiting, side_by_side - len(active))

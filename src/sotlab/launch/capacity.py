@@ -9,17 +9,12 @@ from pathlib import Path
 import joblib
 import psutil
 
+from sotlab.core.processes import cores
 from sotlab.core.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _MB_OF_A_JOB, _MB_OF_A_WORKER = 3000, 500
 _MOST_WORKERS = 16
-
-
-def cores() -> int:
-    """Return the sweep's share of the cores: OMP_NUM_THREADS, or all that the process may use."""
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    return max(int(share), 1) if share.isdecimal() else int(joblib.cpu_count())
 
 
 def granted_cores() -> int:

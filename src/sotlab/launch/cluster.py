@@ -3,8 +3,6 @@
 import os
 from typing import NamedTuple
 
-from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
-
 from sotlab.core.errors import counted, require
 
 
@@ -54,6 +52,8 @@ def processes_started() -> int:
 
 def _first_slurm_machine() -> str:
     """Return the first machine's address, at Lightning's port, which differs between jobs."""
+    from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
+
     machines = os.environ.get("SLURM_STEP_NODELIST") or os.environ["SLURM_NODELIST"]
     host = os.environ.get("MASTER_ADDR") or SLURMEnvironment.resolve_root_node_address(machines)
     port = os.environ.get("MASTER_PORT") or 15_000 + int(os.environ["SLURM_JOB_ID"]) % 10_000

@@ -3,23 +3,27 @@
 import logging
 import multiprocessing
 import os
+import platform
+import re
+import sys
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import cv2
-import torch
-from lightning.pytorch import Trainer
 from pydantic import Field
 
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Settings
 from sotlab.launch.capacity import granted_cores
-from sotlab.launch.gpu_probe import default_device, gpu_problem, has_gpu
-from sotlab.runtime.machine import device_name
-from sotlab.training.trainers import trainer_options
 
+if TYPE_CHECKING:  # One process on the CPU is found without PyTorch and Lightning.
+    import torch
+
+_ONE_CPU = {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}
 _MAX_DEVICES = 64
 
 Count = Annotated[int, Field(gt=0, strict=True)]
@@ -31,14 +35,21 @@ class Hardware:
 
     placement: Settings
     """The Trainer's arguments that chose them."""
-    devices: list[torch.device]
+    devices: list[str]
+    """As PyTorch names them, such as cuda:1."""
     ranks: Ranks = ALONE
     cores: int = field(default_factory=granted_cores)
     """Those that this rank has to itself."""
 
     @property
-    def device(self) -> torch.device:
+    def device_name(self) -> str:
         return self.devices[self.ranks.number % len(self.devices)]
+
+    @property
+    def device(self) -> "torch.device":
+        import torch
+
+        return torch.device(self.device_name)
 
     @property
     def nodes(self) -> int:
@@ -47,21 +58,22 @@ class Hardware:
     @property
     def gpus(self) -> int:
         """Count those of all machines."""
-        return len(self.devices) * self.nodes if self.device.type == "cuda" else 0
+        return len(self.devices) * self.nodes if self.device_name.startswith("cuda") else 0
 
-    def facts(self, used: torch.device | None = None) -> dict[str, object]:
+    def facts(self, used: str | None = None) -> dict[str, object]:
         """Describe the hardware. `used` is the device that did the work, if not this rank's."""
-        device = used or self.device
+        device, torch = used or self.device_name, sys.modules.get("torch")
+        is_gpu = device.startswith("cuda")
         return {
-            "device": device_name(device),
-            "accelerator": device.type,
+            "device": torch.cuda.get_device_name(device) if torch and is_gpu else _cpu_name(),
+            "accelerator": device.partition(":")[0],
             "ranks": self.ranks.count,
-            "threads": torch.get_num_threads(),
+            "threads": torch.get_num_threads() if torch else 1,
         }
 
 
-def find_hardware(placement: Settings) -> Hardware:
-    """Let a trial Trainer pick the devices, and check that they work."""
+def find_hardware(placement: Settings, wants_gpu: bool = True) -> Hardware:
+    """Pick the devices, and check that they work. Unless one is wanted, `auto` seeks no GPU."""
     prepare_process()
     count = placement.get("devices")
     require(
@@ -69,25 +81,43 @@ def find_hardware(placement: Settings) -> Hardware:
         f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
         "It counts a machine's devices, and trainer.num_nodes the machines.",
     )
-    chosen: Settings = placement | {"accelerator": _accelerator(placement)}
+    chosen: Settings = placement | {"accelerator": _accelerator(placement, wants_gpu)}
+    if _ONE_CPU | chosen == _ONE_CPU:
+        return Hardware(chosen, ["cpu"])
+    return Hardware(chosen, _lightnings_devices(chosen, placement))
+
+
+def _lightnings_devices(chosen: Settings, asked: Settings) -> list[str]:
+    from lightning.pytorch import Trainer
+
+    from sotlab.launch.gpu_probe import gpu_problem
+    from sotlab.training.trainers import trainer_options
+
+    prepare_process()  # Importing Lightning has set its loggers' levels.
     try:
         trial: Any = Trainer(**chosen, logger=False, **trainer_options([]))
     except Exception as error:  # Lightning raises several kinds for a bad value.
-        given = " ".join(f"trainer.{key}={value!r}" for key, value in placement.items())
+        given = " ".join(f"trainer.{key}={value!r}" for key, value in asked.items())
         raise SotlabError(f"{error}\nCorrect one of these settings: {given}") from error
     devices = getattr(trial.strategy, "parallel_devices", None) or [trial.strategy.root_device]
     for device in devices:
         if device.type == "cuda" and (problem := gpu_problem(device.index)):
             raise SotlabError(problem)
-    return Hardware(chosen, devices)
+    return list(map(str, devices))
 
 
-def _accelerator(placement: Settings) -> object:
+def _accelerator(placement: Settings, wants_gpu: bool) -> object:
     """Lightning would take a GPU that this PyTorch cannot use, and Apple's MPS."""
     asked = placement.get("accelerator", "auto")
     # A job that was queued for a GPU would hold it for hours, and not use it.
     is_queued = os.environ.get("SUBMITIT_EXECUTOR") == "slurm"
     is_single = placement.get("devices", 1) == 1 == placement.get("num_nodes", 1)
+    if asked == "cpu" or (asked == "auto" and is_single and not wants_gpu):
+        return "cpu"
+    import torch
+
+    from sotlab.launch.gpu_probe import default_device, gpu_problem, has_gpu
+
     if asked == "auto" and is_single and not is_queued:
         return default_device().type
     if asked in ("auto", "gpu", "cuda") and has_gpu():
@@ -96,6 +126,17 @@ def _accelerator(placement: Settings) -> object:
             raise SotlabError(problem)
         return "cuda"
     return {"auto": "cpu", "gpu": "cuda"}.get(str(asked), asked)
+
+
+def _cpu_name() -> str:
+    """Name the processor and its widest vectors, since a virtual machine may hide its model."""
+    with suppress(OSError, TypeError):
+        facts = Path("/proc/cpuinfo").read_text(encoding="utf-8")
+        name = re.search(r"model name\s*: (.+)", facts)[1]  # type: ignore[index]
+        return (
+            f"{name} ({'AVX512' if 'avx512f' in facts else 'AVX2' if 'avx2' in facts else 'SSE'})"
+        )
+    return f"{platform.machine()} (CPU)"
 
 
 def prepare_process() -> None:

@@ -7,16 +7,15 @@ import multiprocessing
 import os
 import signal
 import sys
-import threading
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from multiprocessing.connection import Connection
 from typing import NamedTuple, cast
 
 from sotlab.core.errors import SotlabError
+from sotlab.core.processes import end_with_parent
 from sotlab.core.signals import InterruptOnce, handled_by_launcher, ignore
 
 _POLL_SECONDS = 0.1
@@ -114,16 +113,3 @@ def _live(
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(1)  # An orderly exit may wait for peers that are waiting for this rank.
-
-
-@cache
-def end_with_parent() -> None:
-    """Make a worker process end when its parent does, even if that is killed."""
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(_POLL_SECONDS)
-        os._exit(1)
-
-    if parent := multiprocessing.parent_process():
-        threading.Thread(target=watch, args=[parent.pid], daemon=True).start()

@@ -14,10 +14,8 @@ from sotlab.papers.finished import read_finished
 from sotlab.papers.published import Published
 from sotlab.report import page
 from sotlab.report.blocks import Section, Table, Text
-from sotlab.report.figure_files import FigureFiles
 from sotlab.report.paper.exhibit import Exhibit, Sheet
 from sotlab.report.paper.results import TRAINED_ON, PaperResults, Result
-from sotlab.report.style import house_style
 from sotlab.report.terminal import print_table
 
 _INCOMPLETE = "This page is incomplete. Its last section names what is missing."
@@ -71,13 +69,12 @@ def write_page(
 
 
 def _filled(folder: Path, key: str, exhibit: Exhibit, results: PaperResults) -> Sheet:
-    sheet = Sheet(key, FigureFiles(folder / FIGURES))
+    sheet = Sheet(key)
     # An old figure that this page lacks would seem to belong to it.
     for place in (FIGURES, TABLES):
         for path in (folder / place).glob(f"{sheet.name()}[-.]*"):
             path.unlink()
-    with house_style():
-        exhibit.fill(sheet, results)
+    exhibit.fill(sheet, results)
     return sheet
 
 

@@ -1,12 +1,14 @@
 """Plots of a sweep's summary: the differences, and the score against each numeric setting."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from sotlab.evaluation.grid import is_number
 from sotlab.report.arms import SweepSummary
+from sotlab.report.blocks import Draw
 from sotlab.report.effects import ON_BENCHMARK, ON_VIDEOS, Effects
 from sotlab.report.style import GREY, Pen, line_style, short
 from sotlab.report.vocabulary import in_a_sentence
@@ -14,14 +16,14 @@ from sotlab.report.vocabulary import in_a_sentence
 _SIZE = (6, 3.5)
 
 
-def plot_summary(summary: SweepSummary, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Figure]]:
-    """Yield each plot with its subject."""
+def plot_summary(summary: SweepSummary, pens: Mapping[str, Pen]) -> Iterator[tuple[str, Draw]]:
+    """Yield each plot's subject, and the function that draws it."""
     if summary.differences:
-        yield "differences", _plot_differences(summary, pens)
+        yield "differences", partial(_plot_differences, summary, pens)
     for key in dict.fromkeys(key for arm in summary.arms.values() for key in arm.settings):
         values = {arm.settings[key] for arm in summary.arms.values() if key in arm.settings}
         if len(values) > 1 and all(map(is_number, values)):
-            yield key, _plot_against(summary, key, sorted(values, key=float), pens)
+            yield key, partial(_plot_against, summary, key, sorted(values, key=float), pens)
 
 
 def _plot_differences(summary: SweepSummary, pens: Mapping[str, Pen]) -> Figure:

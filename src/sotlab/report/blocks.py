@@ -1,10 +1,14 @@
 """What a page is made of. All text is plain, and is escaped where it is written."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sotlab.evaluation.statistics import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -54,11 +58,16 @@ class Table:
         return [any(isinstance(cell, Number) for cell in column) for column in columns]
 
 
-@dataclass(frozen=True)
+Draw = Callable[[], "Figure"]
+
+
+@dataclass(frozen=True, eq=False)
 class Picture:
     name: str
+    """The stem of its file names."""
     description: str
-    data_url: str
+    draw: Draw
+    """It is called as the page is written, perhaps in another process."""
 
 
 @dataclass(frozen=True)
@@ -84,3 +93,8 @@ class Section:
 
 
 Block = Text | Table | Gallery | Section
+
+
+def file_name(*parts: str) -> str:
+    """Join the parts into a name that is safe on any system, and in LaTeX's \\includegraphics."""
+    return re.sub(r"[\W_]+", "-", "-".join(part[:40] for part in parts)).strip("-").lower()

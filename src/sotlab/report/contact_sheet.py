@@ -7,7 +7,7 @@ import numpy as np
 
 from sotlab.core.files import write_bytes
 from sotlab.core.sequence import Sequence
-from sotlab.report.figure_files import encode, rasterise
+from sotlab.report.raster import as_png, rasterise
 from sotlab.report.style import Pen, house_style, short
 from sotlab.report.tiles import Tile, draw_tiles, frame_tile
 
@@ -25,7 +25,7 @@ def write_contact_sheet(path: Path, sequences: list[Sequence]) -> None:
     tiles = [_tile(one, at) for one in shown for at in (0, len(one) // 2, len(one) - 1)]
     with house_style():
         image = rasterise(draw_tiles(tiles, legend={}, columns=_COLUMNS))
-    write_bytes(path, encode(image, "png"))
+    write_bytes(path, as_png(image))
 
 
 def _tile(sequence: Sequence, at: int) -> Tile:

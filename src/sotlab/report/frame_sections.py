@@ -1,25 +1,26 @@
 """The part of a page that follows trackers frame by frame. Its pictures show first runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from matplotlib.figure import Figure
 
 from sotlab.core.errors import counted
-from sotlab.core.progress import progress
 from sotlab.evaluation.comparison import Comparison, frames_at_hand
 from sotlab.evaluation.failures import find_failures
 from sotlab.evaluation.trajectory import key_frames
-from sotlab.report.blocks import Block, Gallery, Section, Text
+from sotlab.report.blocks import Block, Draw, Gallery, Picture, Section, Text, file_name
 from sotlab.report.captions import has_runs, has_seeds
 from sotlab.report.cases import Case, box_legend
 from sotlab.report.failure_tables import Outcomes, mean_overlap
-from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import Panel, plot_panels
 from sotlab.report.search_figures import PARTICLES, PROPOSALS, plot_decisions, search_tile
 from sotlab.report.style import DISTINCT_COLOURS, Pen, short
 from sotlab.report.tiles import COLUMNS, Tile, close_up, draw_tiles
+
+Tiles = Callable[[], list[Tile]]
+"""Decodes a sheet's frames, which only the process that draws it needs."""
 
 _OPEN_TARGETS = 3
 _MAPPED_TRACKERS = 2
@@ -32,7 +33,6 @@ class FrameSections:
     comparison: Comparison
     prefix: str
     pens: Mapping[str, Pen]
-    figures: FigureFiles
     max_targets: int
 
     def section(self, outcomes: Mapping[str, Outcomes]) -> Section:
@@ -41,7 +41,7 @@ class FrameSections:
         cases = [Case.of(target, entries, self.pens) for target in hardest[: self.max_targets]]
         sections = [
             self._target_section(case, outcomes[case.target.name], folded=rank >= _OPEN_TARGETS)
-            for rank, case in enumerate(progress("Drawing targets", cases, unit="target"))
+            for rank, case in enumerate(cases)
         ]
         return Section("Frame by frame", [Text(self._guide(cases, len(targets))), *sections])
 
@@ -77,30 +77,32 @@ class FrameSections:
     def _target_section(self, case: Case, outcomes: Outcomes, folded: bool) -> Section:
         target, numbers = case.target, case.target.frame_numbers
 
-        def gallery(figure: Figure, kind: str, description: str, caption: str = "") -> Gallery:
+        def gallery(draw: Draw, kind: str, description: str, caption: str = "") -> Gallery:
             name = file_name(self.prefix, target.name, kind)
-            return Gallery([self.figures.save(figure, name, description)], caption=caption)
+            return Gallery([Picture(name, description, draw)], caption=caption)
 
         measures = {name: case.measures[name] for name in self._drawn}
         panels = [Panel(target.name, numbers, measures, kind) for kind in ("overlap", "error")]
         title = f"{target.name}: overlap and centre error"
         note = "These pictures show each tracker's first run only." if self._has_other_runs else ""
-        blocks: list[Block] = [gallery(plot_panels(panels, self.pens), "frames", title, note)]
+        blocks: list[Block] = [
+            gallery(partial(plot_panels, panels, self.pens), "frames", title, note)
+        ]
         for name in [one for one in self._drawn if any(case.runs[one].stages)][:_MAPPED_TRACKERS]:
             title = f"{name}: confidence, and the stage that decided"
-            figure = plot_decisions(title, numbers, case.runs[name], measures[name].overlap)
-            blocks.append(gallery(figure, f"decisions-{name}", title))
+            draw = partial(plot_decisions, title, numbers, case.runs[name], measures[name].overlap)
+            blocks.append(gallery(draw, f"decisions-{name}", title))
         if frames_at_hand(target):
             for kind, caption, tiles, legend in self._sheets(case):
-                blocks.append(gallery(draw_tiles(tiles, legend), kind, caption, caption))
+                blocks.append(gallery(partial(_draw_sheet, tiles, legend), kind, caption, caption))
         lost = [bool(one.failures) for runs in outcomes.values() for one in runs]
         fate = f"lost in {sum(lost)} of {counted(len(lost), 'run')}" if any(lost) else "never lost"
         aside = f"mean overlap {mean_overlap(outcomes):.2f}, {fate}"
         return Section(target.name, blocks, folded, aside)
 
-    def _sheets(self, case: Case) -> Iterator[tuple[str, str, list[Tile], dict[str, Pen]]]:
+    def _sheets(self, case: Case) -> Iterator[tuple[str, str, Tiles, dict[str, Pen]]]:
         """Yield each sheet's file name suffix, caption, tiles and legend."""
-        tiles = [case.tile(at, self._drawn) for at in key_frames(len(case.target))]
+        tiles: Tiles = partial(_key_tiles, case, self._drawn)
         yield "key-frames", "Key frames", tiles, box_legend(self._drawn, self.pens)
 
         found = {name: find_failures(case.measures[name].overlap) for name in self._drawn}
@@ -112,18 +114,38 @@ class FrameSections:
         )[:_PICTURED_FAILURES]
         if failures:
             moments = sorted((at, name) for _, at, name in failures)
-            tiles = [case.tile(at, [name], f"{short(name, 20)}, ") for at, name in moments]
             legend = box_legend([name for name in self._drawn if found[name]], self.pens)
-            yield "failures", "Where the target was lost", list(map(close_up, tiles)), legend
+            yield (
+                "failures",
+                "Where the target was lost",
+                partial(_failure_tiles, case, moments),
+                legend,
+            )
 
         for name in [one for one in self._drawn if case.runs[one].responses][:_MAPPED_TRACKERS]:
             caption = f"Response maps of {name}, each from its lowest score (dark) to its peak"
-            tiles = case.response_tiles(name)
+            tiles = partial(case.response_tiles, name)
             yield f"responses-{name}", caption, tiles, box_legend([name], self.pens)
 
         for name in [one for one in self._drawn if case.runs[one].searches][:_MAPPED_TRACKERS]:
-            searches = case.runs[name].searches.items()
-            tiles = [search_tile(case.tile(at, [name]), one) for at, one in searches]
-            tiles.insert(0, close_up(case.tile(0, [])))
+            tiles = partial(_search_tiles, case, name)
             legend = box_legend([name], self.pens) | _CANDIDATES
             yield f"candidates-{name}", f"The candidates of {name}", tiles, legend
+
+
+def _draw_sheet(tiles: Tiles, legend: Mapping[str, Pen]) -> Figure:
+    return draw_tiles(tiles(), legend)
+
+
+def _key_tiles(case: Case, trackers: list[str]) -> list[Tile]:
+    return [case.tile(at, trackers) for at in key_frames(len(case.target))]
+
+
+def _failure_tiles(case: Case, moments: list[tuple[int, str]]) -> list[Tile]:
+    return [close_up(case.tile(at, [name], f"{short(name, 20)}, ")) for at, name in moments]
+
+
+def _search_tiles(case: Case, tracker: str) -> list[Tile]:
+    searches = case.runs[tracker].searches.items()
+    later = [search_tile(case.tile(at, [tracker]), one) for at, one in searches]
+    return [close_up(case.tile(0, [])), *later]

@@ -1,6 +1,7 @@
 """report.html, one page that needs no other file, and its figures and tables as files."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -13,16 +14,16 @@ from sotlab.core.run_files import FIGURES, TABLES, ResultFile
 from sotlab.evaluation.comparison import Comparison, Entry
 from sotlab.evaluation.protocols import Protocol, protocol_title
 from sotlab.evaluation.statistics import FEWEST_TARGETS, RESAMPLES
-from sotlab.report.blocks import Block, Cell, Gallery, Section, Table, Text
+from sotlab.report.blocks import Block, Cell, Gallery, Picture, Section, Table, Text, file_name
 from sotlab.report.contents import Contents
 from sotlab.report.failure_tables import failure_section, outcomes_by_target
-from sotlab.report.figure_files import FigureFiles, file_name
+from sotlab.report.figure_files import save_pictures
 from sotlab.report.frame_sections import FrameSections
 from sotlab.report.plots import plot_training
 from sotlab.report.score_sections import ScoreSections
 from sotlab.report.score_tables import benchmarks_table
 from sotlab.report.search_figures import stage_table
-from sotlab.report.style import DISTINCT_COLOURS, Pen, house_style, pens_for
+from sotlab.report.style import DISTINCT_COLOURS, Pen, pens_for
 from sotlab.report.summary_section import summary_section
 from sotlab.report.table_files import write_table
 from sotlab.report.tiles import draw_picture
@@ -42,26 +43,25 @@ _METHOD = (
 
 
 def write_report(folder: Path, contents: Contents, max_targets: int) -> Path:
-    benchmarks, figures = contents.benchmarks, FigureFiles(folder / FIGURES)
+    benchmarks = contents.benchmarks
     entries = [entry for comparison in benchmarks for entry in comparison.entries]
     pens = pens_for(entry.name for entry in entries)
     prefixes = _prefixes([one.summary.official.pool.protocol for one in contents.effects])
-    with house_style():
-        sections = [
-            *(
-                summary_section(effects, prefix, pens, figures)
-                for effects, prefix in zip(contents.effects, prefixes, strict=True)
-            ),
-            *([Section("Benchmarks", [benchmarks_table(benchmarks)])] if benchmarks[1:] else []),
-            *_comparison_sections(contents, pens, figures, max_targets),
-            *_training_sections(entries, pens, figures),
-            Section("Sources and method", [sources_table(entries), *map(Text, _METHOD)]),
-        ]
+    sections = [
+        *map(partial(summary_section, pens=pens), contents.effects, prefixes),
+        *([Section("Benchmarks", [benchmarks_table(benchmarks)])] if benchmarks[1:] else []),
+        *_comparison_sections(contents, pens, max_targets),
+        *_training_sections(entries, pens),
+        Section("Sources and method", [sources_table(entries), *map(Text, _METHOD)]),
+    ]
     return write_page(folder, _title(benchmarks), list(contents.notes), sections)
 
 
 def write_page(folder: Path, title: str, notes: list[str], sections: list[Section]) -> Path:
-    for table in _tables_in(sections):
+    blocks = list(_blocks_in(sections))
+    pictures = [one for block in blocks if isinstance(block, Gallery) for one in block.pictures]
+    saved = save_pictures(folder / FIGURES, pictures)
+    for table in (block for block in blocks if isinstance(block, Table)):
         write_table(folder / TABLES, table)
     environment = Environment(
         loader=PackageLoader(__package__, "templates"),
@@ -72,7 +72,9 @@ def write_page(folder: Path, title: str, notes: list[str], sections: list[Sectio
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     template, version = environment.get_template("page.html"), metadata.version("sotlab")
-    page = template.render(title=title, notes=notes, sections=sections, version=version)
+    page = template.render(
+        title=title, notes=notes, sections=sections, saved=saved, version=version
+    )
     write_text(folder / ResultFile.PAGE, page)
     return folder / ResultFile.PAGE
 
@@ -91,11 +93,11 @@ def _prefixes(protocols: list[Protocol]) -> list[str]:
 
 
 def _comparison_sections(
-    contents: Contents, pens: Mapping[str, Pen], figures: FigureFiles, max_targets: int
+    contents: Contents, pens: Mapping[str, Pen], max_targets: int
 ) -> Iterator[Section]:
     protocols = [comparison.protocol for comparison in contents.comparisons]
     for comparison, prefix in zip(contents.comparisons, _prefixes(protocols), strict=True):
-        scores = ScoreSections(comparison, prefix, pens, figures)
+        scores = ScoreSections(comparison, prefix, pens)
         if contents.accompanies_ope(comparison):
             yield Section(comparison.title, scores.overall())
             continue
@@ -106,14 +108,12 @@ def _comparison_sections(
             blocks.append(Section("Stages", [stages]))
         # TRE's and SRE's first runs would only repeat what OPE shows.
         if comparison.protocol == protocols[0]:
-            frames = FrameSections(comparison, prefix, pens, figures, max_targets)
+            frames = FrameSections(comparison, prefix, pens, max_targets)
             blocks.append(frames.section(outcomes))
         yield Section(comparison.title, blocks)
 
 
-def _training_sections(
-    entries: list[Entry], pens: Mapping[str, Pen], figures: FigureFiles
-) -> Iterator[Section]:
+def _training_sections(entries: list[Entry], pens: Mapping[str, Pen]) -> Iterator[Section]:
     logs = {entry.name: entry.training for entry in entries if entry.training}
     blocks: list[Block] = [
         Text(
@@ -125,8 +125,8 @@ def _training_sections(
     if len(logs) > DISTINCT_COLOURS:
         blocks.append(Text(f"Only the first {DISTINCT_COLOURS} trackers of runs= are drawn."))
     for name, log in list(logs.items())[:DISTINCT_COLOURS]:
-        figure = plot_training(log, pens[name].colour)
-        picture = figures.save(figure, file_name("training", name), "Training")
+        draw = partial(plot_training, log, pens[name].colour)
+        picture = Picture(file_name("training", name), "Training", draw)
         blocks.append(Gallery([picture], caption=f"{name}: best.ckpt is epoch {log.best_epoch}"))
     # Arms mostly share their VAEs.
     sheets = {
@@ -134,7 +134,8 @@ def _training_sections(
     }
     for name, path in list(sheets.values())[:_SAMPLE_SHEETS]:
         caption = f"Hard positives of {name}: each real target, then samples generated for it"
-        picture = figures.save(draw_picture(read_frame(path)), file_name("samples", name), caption)
+        draw = partial(draw_picture, read_frame(path))
+        picture = Picture(file_name("samples", name), caption, draw)
         blocks.append(Gallery([picture], caption=caption))
     if logs:
         yield Section("Training", blocks)
@@ -154,9 +155,6 @@ def sources_table(entries: list[Entry]) -> Table:
     return Table("sources", "Where each result came from.", ["Tracker", "Protocol", *keys], rows)
 
 
-def _tables_in(blocks: Iterable[Block]) -> Iterator[Table]:
+def _blocks_in(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Table):
-            yield block
-        elif isinstance(block, Section):
-            yield from _tables_in(block.blocks)
+        yield from _blocks_in(block.blocks) if isinstance(block, Section) else [block]

@@ -1,6 +1,7 @@
 """Line plots: success and precision, a run frame by frame, and training epoch by epoch."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -53,6 +54,10 @@ class Panel(NamedTuple):
     """The upper limit of the axis. By default it shows everything."""
 
 
+Place = tuple[float, float, float, float]
+"""The left, bottom, width and height of axes, as fractions of their figure."""
+
+_LABEL_INCHES = (0.27, 0.38)
 _ERROR_TICKS = (0, 5, 20, 50, 100, 200, 400, 800, 1600)
 # These are fractions of a panel.
 _TRIANGLE_WIDTH = 0.015
@@ -67,8 +72,8 @@ def plot_curves(
     targets: list[str] | None = None,
 ) -> Figure:
     """Plot the trackers' curves, with a legend that ranks the ten best by the curve's score."""
-    figure = Figure((4, 3.3))
-    axes = figure.add_axes((0.135, 0.135, 0.83, 0.775))
+    figure = _recycled(kind.field, (4, 3.3), ((0.135, 0.135, 0.83, 0.775),))
+    (axes,) = figure.axes
     scores = {entry.name: entry.evaluation.scores(targets)[kind.score] for entry in entries}
     lines = []
     for rank, entry in enumerate(sorted(entries, key=lambda entry: -scores[entry.name])):
@@ -85,11 +90,12 @@ def plot_curves(
 
 def plot_panels(panels: list[Panel], pens: Mapping[str, Pen]) -> Figure:
     """Plot the panels side by side, over one legend."""
-    figure = Figure((12, 2.9))
+    count = len(panels)
+    places = tuple((at / count + 0.045, 0.27, 1 / count - 0.06, 0.63) for at in range(count))
+    figure = _recycled(tuple((one.kind, one.top) for one in panels), (12, 2.9), places)
     lines: dict[str, Line2D] = {}
-    for index, panel in enumerate(panels):
-        left, width = index / len(panels) + 0.045, 1 / len(panels) - 0.06
-        lines |= _draw_panel(figure.add_axes((left, 0.27, width, 0.63)), panel, pens)
+    for axes, panel in zip(figure.axes, panels, strict=True):
+        lines |= _draw_panel(axes, panel, pens)
     names = list(map(short, lines))
     figure.legend(list(lines.values()), names, loc="lower center", ncols=5, borderaxespad=0)
     return figure
@@ -110,6 +116,31 @@ def plot_training(log: TrainingLog, colour: str) -> Figure:
         axes.set(xlabel="Epoch", title=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.legend(handlelength=4)
+    return figure
+
+
+def _recycled(kind: Hashable, size: tuple[float, float], places: tuple[Place, ...]) -> Figure:
+    """Return the last figure of this kind without its lines, so it must have been saved by now.
+
+    Making new axes and their ticks would take a third of a plot's time.
+    """
+    figure = _figure_of(kind, size, places)
+    figure.legends.clear()
+    for axes in figure.axes:
+        for line in list(axes.lines):
+            line.remove()
+        axes.relim()
+    return figure
+
+
+@lru_cache(maxsize=8)
+def _figure_of(kind: Hashable, size: tuple[float, float], places: tuple[Place, ...]) -> Figure:
+    figure = Figure(size)
+    for place in places:
+        axes = figure.add_axes(place)
+        # In fixed places, the labels need no measuring of the ticks.
+        axes.xaxis.set_label_coords(0.5, -_LABEL_INCHES[0] / (size[1] * place[3]))
+        axes.yaxis.set_label_coords(-_LABEL_INCHES[1] / (size[0] * place[2]), 0.5)
     return figure
 
 
@@ -151,6 +182,7 @@ def _mark_failures(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> None:
 
 def _use_root_scale(axes: Axes, top: float) -> None:
     """Use a square-root scale, which keeps small errors apart when others run into hundreds."""
-    axes.set_yscale("function", functions=(lambda y: np.sqrt(np.abs(y)), np.square))
+    if axes.get_yscale() == "linear":
+        axes.set_yscale("function", functions=(lambda y: np.sqrt(np.abs(y)), np.square))
     axes.set_yticks([tick for tick in _ERROR_TICKS if tick <= top and not 0 < tick < top / 100])
     axes.set_ylim(0, top)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from sotlab.core.errors import counted, listing
 from sotlab.evaluation.comparison import Comparison
 from sotlab.evaluation.protocols import protocol_title
-from sotlab.report.blocks import Block, Gallery, Picture, Section, Text
+from sotlab.report.blocks import Block, Gallery, Picture, Section, Text, file_name
 from sotlab.report.captions import has_runs
-from sotlab.report.figure_files import FigureFiles, file_name
 from sotlab.report.plots import NORMALISED_PRECISION, PRECISION, SUCCESS, CurveKind, plot_curves
 from sotlab.report.score_tables import (
     attribute_table,
@@ -31,7 +31,6 @@ class ScoreSections:
     prefix: str
     """The prefix of its file names."""
     pens: Mapping[str, Pen]
-    figures: FigureFiles
 
     def blocks(self, ranks: bool) -> list[Block]:
         """Between arms, `ranks` would pass the luck of a seed off as a lead over the targets."""
@@ -98,8 +97,8 @@ class ScoreSections:
         if targets:
             count = counted(len(targets), "target")
             title = f"{attribute_title(tag)}, {count}, {protocol_title(comparison.protocol)}"
-        figure = plot_curves(kind, title, comparison.entries, self.pens, targets)
-        return self.figures.save(figure, file_name(self.prefix, kind.field, tag), title)
+        draw = partial(plot_curves, kind, title, comparison.entries, self.pens, targets)
+        return Picture(file_name(self.prefix, kind.field, tag), title, draw)
 
 
 def verdict(comparison: Comparison) -> str:

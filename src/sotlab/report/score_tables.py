@@ -9,9 +9,8 @@ from sotlab.evaluation.failures import LOST_OVERLAP
 from sotlab.evaluation.long_term import LongTerm
 from sotlab.evaluation.results import SPEEDS, Evaluation
 from sotlab.evaluation.statistics import PerTarget
-from sotlab.report.blocks import Cell, Number, Table
+from sotlab.report.blocks import Cell, Number, Table, file_name
 from sotlab.report.captions import coverage, has_seeds, interval_note
-from sotlab.report.figure_files import file_name
 from sotlab.report.vocabulary import SCORES, attribute_title, usual_scores
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.colors import to_hex
-from matplotlib.font_manager import get_font_names
+
+from sotlab.report.fonts import font_families
 
 INK = "#1f2933"
 GREY = "#7b8794"
@@ -22,8 +23,6 @@ _COLOURS = (
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv<>PX"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
-# Matplotlib's own font has no Chinese, Japanese or Korean.
-_WIDER_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 _LONGEST_LABEL = 36
 
 DISTINCT_COLOURS = len(_COLOURS)
@@ -69,10 +68,9 @@ def short(name: str, length: int = _LONGEST_LABEL) -> str:
 @contextmanager
 def house_style() -> Iterator[None]:
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # It logs the making of every PDF.
-    installed = set(get_font_names())
     settings = {
         "text.parse_math": False,  # A name with dollar signs stays text.
-        "font.family": ["DejaVu Sans", *(font for font in _WIDER_FONTS if font in installed)],
+        "font.family": font_families(),
         "font.size": 8.5,
         "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
         "text.color": INK,
@@ -80,6 +78,7 @@ def house_style() -> Iterator[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": 9.5,
+        "axes.titley": 1.0,  # Otherwise every title is measured, to keep it clear of the ticks.
         "axes.grid": True,
         "grid.color": "#e9edf1",
         "legend.fontsize": 7.5,

@@ -1,16 +1,16 @@
 """Grids of video frames with boxes on them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Affine2D, Bbox, Transform, TransformedBbox
 
 from sotlab.core.boxes import Floats, centres, touches_frame
 from sotlab.core.crops import Window, crop
@@ -19,7 +19,7 @@ from sotlab.core.frames import Image
 from sotlab.core.heat_maps import heat_map
 from sotlab.core.sequence import Sequence
 from sotlab.core.tracker import Response
-from sotlab.report.figure_files import DPI
+from sotlab.report.raster import DPI, Photo
 from sotlab.report.style import TRUTH, Pen, short
 
 COLUMNS = 6
@@ -101,14 +101,18 @@ def draw_tiles(tiles: list[Tile], legend: Mapping[str, Pen], columns: int = COLU
 
     total = sheet_height + legend_height
     figure = Figure((_PAGE_WIDTH / DPI, total / DPI))
-    axes = figure.add_axes((0, legend_height / total, 1, sheet_height / total))
-    axes.set_axis_off()
+    # This takes the sheet's pixels, counted from its top, to the figure's.
+    inches = Affine2D().scale(1 / DPI, -1 / DPI).translate(0, total / DPI)
+    to_figure = inches + figure.dpi_scale_trans
     for index, tile in enumerate(tiles):
         row, column = divmod(index, columns)
         left, top = column * (width + _GAP), row * row_height + _CAPTION
-        axes.text(left, top - 7, short(tile.caption, width // _LETTER), size=7.5)
-        _place(tile, sheet[top : top + height, left : left + width], (left, top), axes)
-    axes.imshow(sheet, extent=(0, _PAGE_WIDTH, sheet_height, 0), interpolation="none")
+        caption = short(tile.caption, width // _LETTER)
+        figure.text(left, top - 7, caption, size=7.5, transform=to_figure)
+        cell = sheet[top : top + height, left : left + width]
+        for outline in _place(tile, cell, Affine2D().translate(left, top) + to_figure):
+            figure.add_artist(outline)
+    figure.add_artist(Photo(sheet))
     if legend:
         lines = [
             Line2D([], [], color=pen.colour, ls=pen.dash, lw=1.2, path_effects=_effects(pen))
@@ -120,25 +124,24 @@ def draw_tiles(tiles: list[Tile], legend: Mapping[str, Pen], columns: int = COLU
 
 def draw_picture(image: Image) -> Figure:
     figure = Figure(np.array(image.shape[1::-1]) / DPI)
-    axes = figure.add_axes((0, 0, 1, 1))
-    axes.set_axis_off()
-    axes.imshow(image, interpolation="none")
+    figure.add_artist(Photo(image))
     return figure
 
 
-def _place(tile: Tile, cell: Image, corner: tuple[int, int], axes: Axes) -> None:
+def _place(tile: Tile, cell: Image, to_figure: Transform) -> Iterator[Rectangle]:
+    """Scale a tile into its cell of the sheet, and yield the outlines of its boxes."""
     frame = np.array(tile.image.shape[1::-1])
     zoom = (np.array(cell.shape[1::-1]) / frame).min()
     width, height = np.maximum(frame * zoom, 1).round().astype(int).tolist()
     shrinking = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     cell[:height, :width] = cv2.resize(tile.image, (width, height), interpolation=shrinking)
-    border = Rectangle(corner, width, height, transform=axes.transData)
+    border = TransformedBbox(Bbox.from_bounds(0, 0, width, height), to_figure)
     for box, pen in tile.boxes:
         if touches_frame(box, frame):
             x, y, w, h = box * zoom
-            outline = Rectangle((corner[0] + x, corner[1] + y), w, h, fill=False)
+            outline = Rectangle((x, y), w, h, fill=False, transform=to_figure, clip_box=border)
             outline.set(ec=pen.colour, ls=pen.dash, lw=1.2, path_effects=_effects(pen))
-            axes.add_artist(outline).set_clip_path(border)
+            yield outline
 
 
 def _effects(pen: Pen) -> list[withStroke]:

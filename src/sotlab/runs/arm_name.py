@@ -6,11 +6,10 @@ from typing import Any
 
 from sotlab.core.digests import text_digest
 from sotlab.runs.experiment import Experiment
-from sotlab.runs.identity import is_incidental, is_placement
+from sotlab.runs.identity import is_named_in_arm
 from sotlab.runs.spec import RunSpec
 
 _RECIPES = ("experiment", "method")
-_SILENT = ("seed", "task", "benchmark")
 
 
 def arm_name(record: dict[str, Any], run: RunSpec) -> str:
@@ -21,8 +20,7 @@ def arm_name(record: dict[str, Any], run: RunSpec) -> str:
     words = [
         f"{key}={_shown(settings[key])}"
         for key in dict.fromkeys([*recipe, *changed])
-        if key in settings and key.partition(".")[0] not in _SILENT
-        if key in (*_RECIPES, "checkpoint") or not (is_incidental(key) or is_placement(key))
+        if key in settings and (key in _RECIPES or is_named_in_arm(key))
     ]
     # Scores on different videos must not be averaged.
     protocol = run.config.get("benchmark", {}).get("protocol")

@@ -28,9 +28,10 @@ class BoxFolder:
         """Return the places of the runs that are still to do."""
         return [at for at, run in enumerate(self.runs) if not boxes_path(self.folder, run).exists()]
 
-    def verify(self) -> None:
+    def verify(self, quickly: bool) -> None:
         names = {self.runs[at].sequence.name for at in self.waiting()}
-        verify_trackable([target for target in self.benchmark.targets if target.name in names])
+        targets = [target for target in self.benchmark.targets if target.name in names]
+        verify_trackable(targets, quickly)
 
     def track(self, waiting: list[int], track: Track) -> list[Trajectory]:
         """Track these runs together with the other ranks."""

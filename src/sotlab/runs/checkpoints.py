@@ -1,26 +1,23 @@
 """Reads checkpoints and exports. They hold names and plain values only, so no code is run."""
 
 import hashlib
-import io
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import safetensors.torch
-import torch
 from pydantic import BaseModel, Field, JsonValue, ValidationError
-from torch import Tensor, nn
 
 from sotlab.core.errors import SotlabError, listing, require
 from sotlab.core.files import refuse_newer_format
-from sotlab.methods.siamfc import published_weights
+
+if TYPE_CHECKING:
+    from torch import nn
 
 FORMAT_VERSION = 1
 ENTRY = "sotlab"
 
-_NETWORK_PREFIX = "network."
+NETWORK_PREFIX = "network."
 
 
 class StoredPart(BaseModel):
@@ -53,7 +50,8 @@ class Checkpoint:
     path: Path
     sha256: str
     parts: dict[str, StoredPart]
-    weights: dict[str, Tensor]
+    weights: dict[str, Any]
+    """The network's tensors."""
     epochs: int
     """The number of finished epochs."""
     steps: int
@@ -65,10 +63,12 @@ class Checkpoint:
         path = Path(path).expanduser()
         remedy = "Name a run's checkpoints/best.ckpt or last.ckpt, or a file from task=export."
         require(path.is_file(), f"checkpoint={path} is not a file. {remedy}")
+        from sotlab.runs.checkpoint_files import content_of, is_finite  # They need PyTorch.
+
         data = path.read_bytes()
         graph = data if path.suffix.lower() == ".onnx" else None
         try:
-            content = _READERS.get(path.suffix.lower(), _lightning_content)(data, path)
+            content = content_of(data, path)
             version = int(content[ENTRY]["format_version"])
         except SotlabError:
             raise
@@ -83,11 +83,11 @@ class Checkpoint:
                 f"{path} is damaged: its {key} is missing or wrong. {remedy}"
             ) from error
         weights = {
-            key.removeprefix(_NETWORK_PREFIX): tensor
+            key.removeprefix(NETWORK_PREFIX): tensor
             for key, tensor in checked.state_dict.items()
-            if key.startswith(_NETWORK_PREFIX)
+            if key.startswith(NETWORK_PREFIX)
         }
-        if broken := [key for key, one in weights.items() if not _is_finite(one)]:
+        if broken := [key for key, one in weights.items() if not is_finite(one)]:
             raise SotlabError(
                 f"{path} holds NaN or infinity in {listing(broken, 3)}. Its training diverged, or "
                 "it is damaged. Name another checkpoint."
@@ -100,7 +100,7 @@ class Checkpoint:
         exported = "backbone" if "backbone" in self.parts else "network"
         return self.graph is not None and group == exported
 
-    def load_into(self, network: nn.Module) -> None:
+    def load_into(self, network: "nn.Module") -> None:
         try:
             network.load_state_dict(self.weights)
         except RuntimeError as error:
@@ -113,39 +113,3 @@ class Checkpoint:
                 f"The weights in {self.path} do not fit the configured network. "
                 f"Use the settings that they were trained with: {trained}."
             ) from error
-
-
-def _lightning_content(data: bytes, path: Path) -> Any:
-    content = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-    if ENTRY in content or not all(isinstance(one, Tensor) for one in content.values()):
-        return content
-    if (weights := published_weights.translated(content)) is None:
-        raise SotlabError(
-            f"{path} holds the weights of an unknown network. Besides its own checkpoints, sotlab "
-            "reads those of siamfc-pytorch with its AlexNetV1."
-        )
-    options = published_weights.PARTS.items()
-    parts = {group: StoredPart(name=name, built_in=True, settings={}) for group, name in options}
-    state = {_NETWORK_PREFIX + key: one for key, one in weights.items()}
-    return checkpoint_entries(parts) | {"state_dict": state}
-
-
-def _export_content(graph: bytes, path: Path) -> Any:
-    from sotlab.runtime.onnx.reading import read_metadata  # Only an export pays for ONNX.
-
-    content = json.loads(read_metadata(graph, path)[ENTRY])
-    weights = {key: torch.tensor(values) for key, values in content["state_dict"].items()}
-    return {**content, "state_dict": weights}
-
-
-def _safetensors_content(data: bytes, path: Path) -> Any:
-    with safetensors.safe_open(path, "pt") as file:
-        return json.loads(file.metadata()[ENTRY]) | {"state_dict": safetensors.torch.load(data)}
-
-
-_READERS = {".onnx": _export_content, ".safetensors": _safetensors_content}
-
-
-def _is_finite(weights: object) -> bool:
-    is_float = isinstance(weights, Tensor) and weights.is_floating_point()
-    return not is_float or bool(weights.to_dense().float().isfinite().all())  # type: ignore[attr-defined]

@@ -32,7 +32,7 @@ def evaluate_in_folder(log: RunLog, chosen: ChosenBenchmark, track: Track) -> No
 
 
 def _claim(log: RunLog, boxes: BoxFolder) -> list[int]:
-    boxes.verify()
+    boxes.verify(quickly=True)
     resumes, waiting = log.enter_context(claim_folder(log.run)), boxes.waiting()
     if resumes:
         console.print(f"Runs done before: {len(boxes.runs) - len(waiting)} of {len(boxes.runs)}.")

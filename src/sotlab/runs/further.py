@@ -59,7 +59,7 @@ class FurtherEvaluations:
             f"{boxes.folder} holds results on other videos or from other starts, and is not "
             "overwritten. Choose another output_dir, or score the run there with trained=.",
         )
-        boxes.verify()
+        boxes.verify(quickly=not learnt_from)
         refuse_benchmark_videos(learnt_from, boxes.benchmark)
 
     def _holds(self, folder: Path, boxes: BoxFolder) -> bool:

@@ -22,7 +22,7 @@ PRECISION_SETTINGS = {"training": "trainer.precision", "tracking": "runtime.prec
 _INCIDENTAL = re.compile(
     r"(output_dir|cache_dir|checkpoint|trained|experiment|method|wandb|report|sweep|hydra|(trainer\.)?logger"
     r"|.*\.(root|_target_)|data\.(.*\.)?(masks|annotations)|benchmark\.(targets|also)|data\.(workers|cache_mb)"
-    r"|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
+    r"|runtime\.processes|trainer\.(enable_\w+|log_every_n_steps))(\..*)?"
 )
 _FINGERPRINTED = {
     "train": "the training videos",
@@ -45,6 +45,12 @@ def is_incidental(key: str) -> bool:
 
 def is_placement(key: str) -> bool:
     return key == "trainer" or key.removeprefix("trainer.") in PLACEMENT
+
+
+def is_named_in_arm(key: str) -> bool:
+    """Tell whether a setting that the user has changed belongs in the name of the run's arm."""
+    is_silent = key.partition(".")[0] in ("seed", "task", "benchmark") or is_placement(key)
+    return key == "checkpoint" or not (is_silent or is_incidental(key))
 
 
 def anywhere(identity: Settings, swept: Iterable[str] = ()) -> Settings:

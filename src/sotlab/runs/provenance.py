@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import subprocess
 from contextlib import suppress
 from importlib import metadata
@@ -9,12 +10,19 @@ from pathlib import Path
 
 
 def software() -> dict[str, object]:
-    packages = {package.name: package.version for package in metadata.distributions()}
+    packages = dict(map(_name_and_version, metadata.distributions()))
     return {
         "code": _commit(),
         "python": platform.python_version(),
         "packages": dict(sorted(packages.items())),
     }
+
+
+def _name_and_version(package: metadata.Distribution) -> tuple[str, str]:
+    """Read the headers alone, since parsing every package's whole README takes long."""
+    text = package.read_text("METADATA") or package.read_text("PKG-INFO") or ""
+    headers = dict(re.findall(r"^(Name|Version): (.+)", text.partition("\n\n")[0], re.MULTILINE))
+    return headers.get("Name", ""), headers.get("Version", "")
 
 
 def _commit() -> str | None:

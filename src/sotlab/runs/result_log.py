@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +15,12 @@ from sotlab.evaluation.failures import find_failures
 from sotlab.evaluation.results import Evaluation
 from sotlab.report.vocabulary import attribute_title
 from sotlab.runs.spec import RunSpec
-
-if TYPE_CHECKING:
-    from sotlab.training.run_logger import RunLogger  # It brings PyTorch along.
+from sotlab.training.run_logger import RunLogger
 
 SCORE, RESULT = "score", "result"
 
 
-def log_result(run: RunSpec, logger: "RunLogger", evaluation: Evaluation) -> None:
+def log_result(run: RunSpec, logger: RunLogger, evaluation: Evaluation) -> None:
     """Log the evaluation that the run's report shows. Its scores replace the last epoch's."""
     if logger.mode == "disabled" or evaluation.benchmark.withheld:
         return
@@ -43,7 +41,7 @@ def log_result(run: RunSpec, logger: "RunLogger", evaluation: Evaluation) -> Non
         console.print(f"W&B gets no videos. {error}")
 
 
-def log_artifacts(run: RunSpec, logger: "RunLogger") -> None:
+def log_artifacts(run: RunSpec, logger: RunLogger) -> None:
     report = [run.folder / ResultFile.PAGE, *sorted((run.folder / ResultFile.REPORT).rglob("*"))]
     places = {"model": [run.folder / BEST, run.folder / LAST], "report": report}
     found = {kind: list(filter(Path.is_file, paths)) for kind, paths in places.items()}
@@ -76,7 +74,7 @@ def _tables(evaluation: Evaluation) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _log_clips(logger: "RunLogger", evaluation: Evaluation, count: int) -> None:
+def _log_clips(logger: RunLogger, evaluation: Evaluation, count: int) -> None:
     """Show the same targets for every run on a benchmark, so that runs can be seen side by side."""
     from sotlab.media.clips import write_clip  # It brings PyAV along.
 

@@ -4,13 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sotlab.core.settings import Settings
 from sotlab.runs.identity import PRECISION_SETTINGS, identity_of
-
-if TYPE_CHECKING:
-    from sotlab.training.run_logger import RunLogger
+from sotlab.training.run_logger import RunLogger
 
 Launcher = Literal["joblib", "submitit", "other"]
 
@@ -51,9 +49,7 @@ class RunSpec:
     def wandb_group(self) -> str | None:
         return self.config["wandb"]["group"] or (self.sweep and self.sweep.folder.name)
 
-    def make_logger(self, **names: str) -> "RunLogger":
-        from sotlab.training.run_logger import RunLogger  # It brings PyTorch along.
-
+    def make_logger(self, **names: str) -> RunLogger:
         settings = self.config["wandb"]
         options = {key: settings[key] for key in ("mode", "project", "entity", "notes")}
         name = settings["name"] or "/".join(self.folder.parts[-2 if self.sweep else -1 :])

@@ -12,8 +12,6 @@ from lightning_utilities import apply_to_collection
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from sotlab.runtime.winograd import Winograd
-
 
 @contextmanager
 def evaluating(network: nn.Module) -> Iterator[None]:
@@ -36,10 +34,35 @@ def fold_batch_norm(network: nn.Module) -> None:
 
 
 def use_winograd(network: nn.Module) -> None:
+    """Replace a frozen network's large convolutions, each with the ReLU that follows it."""
+    from sotlab.runtime.cpu.winograd import FrozenWinograd, pays_for  # It brings Numba along.
+
     for layers in _sequences(network):
         for index, layer in enumerate(layers):
-            if Winograd.pays_for(layer):
-                layers[index] = Winograd(cast(nn.Conv2d, layer))
+            if pays_for(layer):
+                later = (
+                    at
+                    for at in range(index + 1, len(layers))
+                    if type(layers[at]) is not nn.Identity
+                )
+                following = next(later, index)
+                if relu := type(layers[following]) is nn.ReLU:
+                    layers[following] = nn.Identity()
+                layers[index] = FrozenWinograd(cast(nn.Conv2d, layer), relu)
+
+
+def train_by_winograd(network: nn.Module) -> None:
+    """Change only the class of its large convolutions, which keep their weights and names."""
+    from sotlab.runtime.cpu.winograd import TrainedWinograd, pays_for
+
+    for layer in filter(pays_for, network.modules()):
+        layer.__class__ = TrainedWinograd
+
+
+def restore_convolutions(network: nn.Module) -> None:
+    for layer in network.modules():
+        if type(layer).__name__ == "TrainedWinograd":
+            layer.__class__ = nn.Conv2d
 
 
 class LowPrecision(nn.Module):

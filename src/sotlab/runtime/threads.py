@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-import torch
 from threadpoolctl import ThreadpoolController
 
 
@@ -16,6 +15,8 @@ def one_numpy_thread() -> Iterator[None]:
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
+    import torch  # The correlation filters share this module, and do without it.
+
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

@@ -73,7 +73,8 @@ def _track(
     torch.manual_seed(job.config["seed"])
     tracker, _, device = trackers(build_network(job) if trackers.needs_network else None)
     runtime = trackers.runtime
-    batch, ahead = side_by_side or runtime.side_by_side(device), runtime.decode_ahead
+    batch = side_by_side or runtime.batch_size(device.startswith("cuda"))
+    ahead = runtime.decode_ahead
     track = partial(run_tracker, tracker, seed=0, side_by_side=batch, decode_ahead=ahead)
     list(track([replace(run, sequence=run.sequence[:WARM_UP]) for run in runs[:batch]]))
     began = time.perf_counter()
@@ -90,7 +91,7 @@ def _prepare_training(
     data = build_data(job, module, hardware)
     if prepared:
         data.sampler.prepare()
-    precision = trackers.runtime.training_precision(module.network, hardware.device)
+    precision = trackers.tuning.training_precision(module.network)
     return module, data, TrainerFactory(job, hardware, precision)
 
 

@@ -8,7 +8,7 @@ from sotlab.config.job import Job
 from sotlab.config.launching import launch
 from sotlab.config.resuming import with_recorded_precision
 from sotlab.config.stored_runs import with_stored_run
-from sotlab.config.trackers import TrackerFactory
+from sotlab.config.trackers import TrackerFactory, needs_torch
 from sotlab.core.errors import if_stopped
 from sotlab.datasets.integrity import fingerprints
 from sotlab.launch.hardware import Hardware
@@ -23,12 +23,12 @@ def evaluate(job: Job, trained: object, weights: object) -> None:
     """`with_stored_run` reads the two settings."""
     earlier_record(job.folder, "evaluate")  # This is the quickest refusal.
     with if_stopped(job.how_to_resume):
-        launch(job, _evaluate)
+        launch(job, _evaluate, wants_gpu=needs_torch(job))
 
 
 def _evaluate(job: Job, hardware: Hardware) -> None:
     job, ranks = with_checkpoint(with_stored_run(with_recorded_precision(job))), hardware.ranks
-    trackers = TrackerFactory(job, hardware.device)
+    trackers = TrackerFactory(job, hardware.device_name)
     built, chosen = trackers.load(), open_benchmark(job)
     others = further_evaluations(job, chosen)
     job.take("wandb", *RESULT_SETTINGS)

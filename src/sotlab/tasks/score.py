@@ -17,6 +17,7 @@ from sotlab.evaluation.protocols import ChosenBenchmark
 from sotlab.evaluation.storage import read_benchmark, with_stored_confidences, write_trajectory
 from sotlab.report.terminal import print_evaluation
 from sotlab.runs.folder import refuse_used_folder
+from sotlab.runs.log import log_scored_results
 from sotlab.runs.reading import is_finished, is_run, name_in
 from sotlab.runs.record import write_record
 from sotlab.runs.results import RESULT_SETTINGS, report_run, store_scores
@@ -53,8 +54,6 @@ def score(job: Job, results: str | int) -> None:
     print_evaluation(evaluation, job.folder)
     report_run(run)
     if is_logged:
-        from sotlab.runs.log import log_scored_results  # It brings PyTorch along.
-
         log_scored_results(run, evaluation, given or name)
 
 

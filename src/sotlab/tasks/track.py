@@ -10,7 +10,7 @@ from pydantic import Field
 from sotlab.config.checkpoints import with_checkpoint
 from sotlab.config.job import Job
 from sotlab.config.launching import one_device
-from sotlab.config.trackers import TrackerFactory
+from sotlab.config.trackers import TrackerFactory, needs_torch
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.frames import Image
 from sotlab.core.progress import progress
@@ -42,8 +42,8 @@ def track(
     with open_footage(Path(str(video)).expanduser(), frame_rate) as footage:
         first = first_frame(footage, video)
         starts = _starts(box, start_frame, first.image)
-        job, hardware = with_checkpoint(job), one_device(job)
-        factory = TrackerFactory(job, hardware.device)
+        job, hardware = with_checkpoint(job), one_device(job, wants_gpu=needs_torch(job))
+        factory = TrackerFactory(job, hardware.device_name)
         tracker, precision, device = factory.load()
         job.refuse_unread()
 

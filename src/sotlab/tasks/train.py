@@ -21,6 +21,7 @@ from sotlab.runs.results import RESULT_SETTINGS
 from sotlab.runs.resume import check_folder, earlier_record, require_alike
 from sotlab.runs.training import TrainingRun, with_best_weights
 from sotlab.sweeps.duplicates import unless_done
+from sotlab.training.lightning_loggers import lightning_loggers
 from sotlab.training.preparation import fingerprint_data, prepare_data
 from sotlab.training.trainers import fit
 
@@ -37,8 +38,8 @@ def _train(job: Job, hardware: Hardware) -> None:
     job = with_batch_for(job, hardware.gpus)
     trackers = TrackerFactory(job, hardware.device)
     module = build_module(job, trackers)
-    runtime, subject = trackers.runtime, (module.network, hardware.device)
-    make_trainer = TrainerFactory(job, hardware, runtime.training_precision(*subject))
+    tuning = trackers.tuning
+    make_trainer = TrainerFactory(job, hardware, tuning.training_precision(module.network))
     data = build_data(job, module, hardware)
     scorers = build_scorers(job, data, trackers)
     make_trainer.check_monitors(scorers)
@@ -48,7 +49,10 @@ def _train(job: Job, hardware: Hardware) -> None:
 
     run = job.describe(
         hardware.facts(),
-        precision={"training": make_trainer.precision, "tracking": runtime.precision(*subject)},
+        precision={
+            "training": make_trainer.precision,
+            "tracking": tuning.precision(module.network),
+        },
         fingerprints=fingerprint_data(data, scorers) | job.checkpoint_fingerprint,
     )
     require_alike(run, ranks)
@@ -62,7 +66,8 @@ def _train(job: Job, hardware: Hardware) -> None:
         if ranks.run_on_rank_zero(lambda: log.enter_context(unless_done(run))):
             prepare()
             training = TrainingRun(log, module, data, scorers)
-            trainer = make_trainer(training.callbacks(make_trainer.callbacks), log.logger.loggers)
+            callbacks = training.callbacks(make_trainer.callbacks)
+            trainer = make_trainer(callbacks, lightning_loggers(log.logger))
             fit(trainer, module, datamodule=data, ckpt_path=training.resume())
             training.finish()
         best = cache(lambda: trackers(with_best_weights(module, run.folder, ranks)))

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.loggers import Logger
-
 from sotlab.core.files import naming, write_text
 
 Row = Mapping[str, Any]
@@ -44,28 +42,3 @@ class CsvFile:
         text = io.StringIO()
         csv.DictWriter(text, self._columns, lineterminator="\n").writerows(rows)
         return text.getvalue()
-
-
-class CsvLogger(Logger):
-    """A logger that can resume. Lightning's deletes an earlier log, and rewrites it in place."""
-
-    def __init__(self, file: CsvFile) -> None:
-        self.file = file
-
-    @property
-    def name(self) -> str:
-        return ""
-
-    @property
-    def version(self) -> str:
-        return ""
-
-    @property
-    def save_dir(self) -> str:
-        return str(self.file.path.parent)
-
-    def log_metrics(self, metrics: dict[str, float], step: int | None = None) -> None:
-        self.file.append([{"step": step, **metrics}])
-
-    def log_hyperparams(self, params: Any, *arguments: Any, **options: Any) -> None:
-        """config.yaml has them."""

@@ -5,14 +5,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.loggers import Logger, WandbLogger
-from lightning.pytorch.loggers.logger import DummyLogger
-
 from sotlab.core.files import write_bytes
 from sotlab.core.frames import Image, encode_image
 from sotlab.core.run_files import LOGS, WorkFile
 from sotlab.evaluation.scores import ERROR_THRESHOLDS, OVERLAP_THRESHOLDS, Curves
-from sotlab.training.csv_log import CsvFile, CsvLogger
+from sotlab.training.csv_log import CsvFile
 from sotlab.training.wandb_run import WandbRun, import_wandb, mode_of, short_name
 
 STEP, EPOCH = "trainer/global_step", "epoch"
@@ -25,14 +22,14 @@ class RunLogger:
         self.folder, self.mode = folder, mode_of(mode)
         names = {key: short_name(options[key]) for key in ("group", "name") if options.get(key)}
         self._options = options | names
-        self._metrics = CsvFile(folder / WorkFile.METRICS_LOG)
+        self.metrics_file = CsvFile(folder / WorkFile.METRICS_LOG)
         self._curves = CsvFile(folder / WorkFile.CURVES_LOG)
         self.by_epoch: set[str] = set()
         """The prefixes of the keys that are charted over epochs, and not over training steps."""
         self.keys: set[str] = set()
         """All that has been logged."""
-        self.loggers: list[Logger] = [DummyLogger()]
-        """They are real ones once it is open, which it is on the first rank only."""
+        self.is_open = False
+        """Only the first rank opens its log."""
 
     @contextmanager
     def open(
@@ -46,7 +43,7 @@ class RunLogger:
         # A later sync of a first attempt replaces what arrived of it. A resumption's would add.
         own = {"job_type": job_type, "id": run_id, "resume": "allow" if resumes else None}
         self.wandb = WandbRun(self.folder, self.mode, config, self._options | own)
-        self.loggers = [CsvLogger(self._metrics), _ChartedLogger(self)]
+        self.is_open = True
         try:
             yield
         except BaseException:
@@ -57,21 +54,21 @@ class RunLogger:
 
     def rewind(self, steps: int, epochs: Collection[int]) -> None:
         """Drop from the files what an interrupted run logged beyond the work that it saved."""
-        self._metrics.keep(lambda row: int(row["step"]) < steps)
+        self.metrics_file.keep(lambda row: int(row["step"]) < steps)
         self._curves.keep(lambda row: bool(row["epoch"]) and int(row["epoch"]) in epochs)
 
     def backfill_epoch(self, epoch: int, step: int, values: dict[str, float]) -> None:
         """Log an epoch's values, unless the interrupted run had."""
-        rows = self._metrics.rows()
+        rows = self.metrics_file.rows()
         if not any(row.get("epoch") == str(epoch) and row.get("val/success_auc") for row in rows):
-            for logger in self.loggers:
-                logger.log_metrics({**values, "epoch": epoch}, step)
+            self.metrics_file.append([{"step": step, **values, EPOCH: epoch}])
+            self.send({**values, EPOCH: epoch}, step)
 
     def replay(self) -> None:
         """Send W&B the rows of a CSV log that was copied from another run."""
-        for row in self._metrics.rows():
+        for row in self.metrics_file.rows():
             values = {key: float(one) for key, one in row.items() if one and key != "step"}
-            self.loggers[-1].log_metrics(values, int(row["step"]))
+            self.send(values, int(row["step"]))
 
     def summarise(self, prefix: str, scores: Mapping[str, object]) -> None:
         """Log final values, which become columns of W&B's table of runs."""
@@ -114,6 +111,11 @@ class RunLogger:
                 {name: import_wandb().plot.line(table, axis, kind, title=f"{prefix}: {kind}")}
             )
 
+    def send(self, values: Mapping[str, float], step: int) -> None:
+        """Log a row to W&B as Lightning does."""
+        self.chart(values)
+        self.wandb.run.log({**values, STEP: step})
+
     def chart(self, keys: Iterable[str]) -> None:
         """Give new keys their x-axis. W&B's own counts the calls to `log`."""
         for key in sorted(set(keys) - self.keys - {STEP, EPOCH}):
@@ -139,16 +141,6 @@ class RunLogger:
         if not run.disabled:
             table.bind_to_run(run, name, run.step)
         return table
-
-
-class _ChartedLogger(WandbLogger):
-    def __init__(self, owner: RunLogger) -> None:
-        super().__init__(experiment=owner.wandb.run, save_dir=owner.folder)
-        self._owner = owner
-
-    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
-        self._owner.chart(metrics)
-        super().log_metrics(metrics, step)
 
 
 def _points(curves: Curves) -> dict[str, list[list[float]]]:

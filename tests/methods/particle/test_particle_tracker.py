@@ -10,6 +10,7 @@ from sotlab.methods.particle.estimation import reshaped
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.particle.tracker import ParticleTracker
 from sotlab.runtime.runtime import Runtime
+from sotlab.runtime.tuning import Tuning
 from tests.support import smooth_noise
 
 BOX = np.array([40.0, 40, 24, 24])
@@ -20,7 +21,7 @@ def make(**settings):
     small = {"particles": 150, "negatives": 100, "seed": 0}
     torch.manual_seed(0)
     return ParticleTracker(
-        Runtime(fold_batch_norm=True).frozen(FusionNetwork()), **small | settings
+        Tuning(Runtime(fold_batch_norm=True)).frozen(FusionNetwork()), **small | settings
     )
 
 

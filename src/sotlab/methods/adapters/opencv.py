@@ -23,6 +23,8 @@ _SMALLEST_SIDE, _MARGIN = 6, 8
 class OpenCVTracker(Tracker):
     """Gives BGR frames and a first box of whole pixels within the frame."""
 
+    can_fork = True
+
     def __init__(self, create: Callable[[], cv2.Tracker]) -> None:
         self._create, self._tracker = create, create()
         self._box: Floats | None = None

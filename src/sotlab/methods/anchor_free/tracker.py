@@ -32,6 +32,8 @@ class TrackState:
 class BoxTracker(BatchTracker[TrackState]):
     """Its network must be in evaluation mode, on the device. The template stays the first one."""
 
+    can_fork = True
+
     @configured("tracker/anchor_free")
     def __init__(
         self,

@@ -33,6 +33,8 @@ class KCFState(TrackState):
 @configured("tracker/kcf")
 @dataclass(eq=False, repr=False)
 class KCFTracker(FilterTracker[KCFState]):
+    can_fork = True
+
     window: Annotated[float, Field(ge=1, le=10)]
     kernel_sigma: PositiveFloat
     label_sigma: PositiveFloat

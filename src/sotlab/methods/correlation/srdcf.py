@@ -29,6 +29,8 @@ class SRDCFState(TrackState):
 @configured("tracker/srdcf")
 @dataclass(eq=False, repr=False)
 class SRDCFTracker(FilterTracker[SRDCFState]):
+    can_fork = True
+
     search_area: Annotated[float, Field(ge=1, le=100)]
     cells: Annotated[int, Field(ge=8, le=256)]
     label_sigma: PositiveFloat

@@ -37,6 +37,7 @@ from sotlab.methods.ensemble.sizes import GROW, WIDEN, SizeFilter
 from sotlab.methods.scales import ZOOM_LIMITS, ScaleStep
 from sotlab.runtime.runtime import Runtime
 from sotlab.runtime.threads import one_numpy_thread
+from sotlab.runtime.tuning import Tuning
 
 Seen = TypeVar("Seen")
 
@@ -70,6 +71,8 @@ class TrackState:
 @configured("tracker/default")
 @dataclass(eq=False, repr=False)
 class EnsembleTracker(BatchTracker[TrackState]):
+    can_fork = True
+
     runtime: Runtime
     device: torch.device
     model: str | None
@@ -102,10 +105,10 @@ class EnsembleTracker(BatchTracker[TrackState]):
         boxes = shipped_network()
         stages = choose_stages(self.model, self.pretrained, self.weights, boxes)
         example = torch.zeros(1, self.crop_size, self.crop_size, 3, dtype=torch.uint8)
-        self.features = self.runtime.frozen_for(FeatureNetwork(stages), example, self.device)
-        self.network = self.runtime.frozen(boxes, self.device)
+        tuning = Tuning(self.runtime, self.device)
+        self.features = tuning.frozen_for(FeatureNetwork(stages), example)
+        self.network, self.precision = tuning.frozen(boxes), tuning.precision(boxes)
         self.proposer = Proposer(self.network, self.device)
-        self.precision = self.runtime.precision(boxes, self.device)
 
     @one_numpy_thread()
     def start(self, image: Image, box: Floats) -> TrackState:

@@ -15,7 +15,8 @@ from sotlab.methods.hard_positives.network import VAE
 from sotlab.methods.hard_positives.patches import Patches
 from sotlab.methods.hard_positives.recipe import VaeRecipe
 from sotlab.methods.hard_positives.sampling import latent_plane, reconstruct
-from sotlab.training.csv_log import CsvFile, CsvLogger
+from sotlab.training.csv_log import CsvFile
+from sotlab.training.lightning_loggers import CsvLogger
 from sotlab.training.trainers import fit, trainer_options, write_tensors
 
 PICTURED = 18

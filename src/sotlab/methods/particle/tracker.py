@@ -59,6 +59,8 @@ class TrackState:
 @configured("tracker/particle")
 @dataclass(eq=False, repr=False)
 class ParticleTracker(BatchTracker[TrackState]):
+    can_fork = True
+
     network: FusionNetwork
     models: Literal["fused", "cnn", "cdbn"]
     candidates: Literal["both", "particles", "proposals"]

@@ -44,6 +44,8 @@ class TrackState:
 class SiamFCTracker(BatchTracker[TrackState]):
     """The SiamFC tracker. Its network must be in evaluation mode, on the tracking device."""
 
+    can_fork = True
+
     @configured("tracker/siamfc")
     def __init__(
         self,

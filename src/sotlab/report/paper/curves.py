@@ -1,6 +1,7 @@
 """A paper's line plots."""
 
 from dataclasses import field
+from functools import partial
 from typing import Literal
 
 from pydantic import PositiveFloat
@@ -34,8 +35,8 @@ class Plots:
                 pictures = []
                 for kind in (PRECISION, SUCCESS):
                     title = f"{kind.title}: {comparison.title}"
-                    figure = plot_curves(kind, title, comparison.entries, paper_results.pens)
-                    pictures.append(sheet.save(figure, title, protocol, kind.field, suffix(rank)))
+                    draw = partial(plot_curves, kind, title, comparison.entries, paper_results.pens)
+                    pictures.append(sheet.picture(draw, title, protocol, kind.field, suffix(rank)))
                 scope = "Without the targets that an added tracker lacks." if rank else ""
                 caption = f"{comparison.title}. {scope or PROTOCOLS[protocol]}"
                 sheet.blocks.append(Gallery(pictures, columns=2, caption=caption))
@@ -58,7 +59,7 @@ class FrameByFrame:
             else:
                 sheet.lacks(f"{name}, on which no tracker has boxes")
         if panels:
-            sheet.show(plot_panels(panels, paper_results.pens), self._caption(panels))
+            sheet.show(partial(plot_panels, panels, paper_results.pens), self._caption(panels))
 
     def _caption(self, panels: list[Panel]) -> str:
         unit = " px" if self.measure == "error" else ""

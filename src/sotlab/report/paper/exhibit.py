@@ -3,10 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from matplotlib.figure import Figure
-
-from sotlab.report.blocks import Block, Gallery, Picture, Text
-from sotlab.report.figure_files import FigureFiles, file_name
+from sotlab.report.blocks import Block, Draw, Gallery, Picture, Text, file_name
 from sotlab.report.paper.results import PaperResults
 
 
@@ -16,7 +13,6 @@ class Sheet:
 
     key: str
     """The key, such as figure_4, that starts the names of its files."""
-    figures: FigureFiles
     blocks: list[Block] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
 
@@ -27,11 +23,11 @@ class Sheet:
     def name(self, *parts: str) -> str:
         return file_name(self.key, *parts)
 
-    def save(self, figure: Figure, description: str, *parts: str) -> Picture:
-        return self.figures.save(figure, self.name(*parts), description)
+    def picture(self, draw: Draw, description: str, *parts: str) -> Picture:
+        return Picture(self.name(*parts), description, draw)
 
-    def show(self, figure: Figure, caption: str) -> None:
-        self.blocks.append(Gallery([self.save(figure, caption)], caption=caption))
+    def show(self, draw: Draw, caption: str) -> None:
+        self.blocks.append(Gallery([self.picture(draw, caption)], caption=caption))
 
     def lacks(self, what: str) -> None:
         self.gaps.append(f"{self.title} lacks {what}.")

@@ -1,5 +1,7 @@
 """A paper's figures that show images. No frame is picked for how well a tracker does on it."""
 
+from functools import partial
+
 import numpy as np
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
@@ -24,7 +26,7 @@ class Samples:
         logs = [one.entry.training for one in paper_results.results if one.tracker == self.tracker]
         if path := next((log.samples for log in logs if log and log.samples), None):
             caption = "Each real target, then samples that the VAE generated for it"
-            sheet.show(draw_picture(read_frame(path)), caption)
+            sheet.show(partial(draw_picture, read_frame(path)), caption)
         else:
             sheet.lacks(f"its samples, which come from training {self.tracker} with a VAE")
 
@@ -44,8 +46,8 @@ class KeyFrames:
             sheet.lacks(f"the frames of {self.target}, or a tracker's boxes on them")
             return
         tiles = [case.tile(at, list(case.runs)) for at in positions]
-        figure = draw_tiles(tiles, box_legend(case.runs, case.pens), columns=COLUMNS // 2)
-        sheet.show(figure, f"Key frames of {self.target}")
+        draw = partial(draw_tiles, tiles, box_legend(case.runs, case.pens), columns=COLUMNS // 2)
+        sheet.show(draw, f"Key frames of {self.target}")
 
 
 @dataclass(frozen=True)
@@ -124,4 +126,4 @@ def _show(sheet: Sheet, cases: list[Case], rows: list[list[Tile]], caption: str)
     columns = min(max(_FEWEST_COLUMNS, *map(len, rows)), COLUMNS)
     tiles = [tile for row in rows for tile in row + [blank_tile(row[0])] * (-len(row) % columns)]
     trackers = (name for case in cases for name in case.runs)
-    sheet.show(draw_tiles(tiles, box_legend(trackers, cases[0].pens), columns), caption)
+    sheet.show(partial(draw_tiles, tiles, box_legend(trackers, cases[0].pens), columns), caption)

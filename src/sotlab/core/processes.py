@@ -1,0 +1,125 @@
+"""Spreads work over the cores, in forked processes that need no imports and no pickled input."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar, cast
+
+from threadpoolctl import threadpool_limits
+
+from sotlab.core.errors import SotlabError
+from sotlab.core.progress import console
+from sotlab.core.signals import handled_by_launcher, ignore
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_POLL_SECONDS = 0.1
+
+
+def cores() -> int:
+    """Return this job's share of the cores: OMP_NUM_THREADS, or all that the process may use."""
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    if share.isdecimal():
+        return max(int(share), 1)
+    import joblib  # It knows a container's limits, and takes a moment to import.
+
+    return int(joblib.cpu_count())
+
+
+def can_fork() -> bool:
+    """The system libraries of macOS do not survive a fork, and a daemon may have no children."""
+    return sys.platform == "linux" and not multiprocessing.current_process().daemon
+
+
+def forked_map(
+    work: Callable[[Item], Result], items: Sequence[Item], processes: int
+) -> Iterator[tuple[int, Result]]:
+    """Yield each item's place and result as it is done. The items are begun in their order.
+
+    Each process has one thread. A failure, or leaving the loop, ends them all.
+    """
+    if min(processes, len(items)) < 2 or not can_fork():
+        yield from enumerate(map(work, items))
+        return
+    context, children = multiprocessing.get_context("fork"), {}
+    taken = context.Value("q", 0)
+    try:
+        for _ in range(min(processes, len(items))):
+            results, sender = context.Pipe(duplex=False)
+            child = context.Process(target=_serve, args=(work, items, taken, sender), daemon=True)
+            # Python warns of the other threads, whose locks the children never touch.
+            with sender, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                child.start()
+            children[results] = child
+        while children:
+            for results in cast(list[Connection], wait(list(children))):
+                try:
+                    place, result = results.recv()
+                except (EOFError, OSError):
+                    (child := children.pop(results)).join()
+                    _require_success(child.exitcode)
+                    continue
+                if place is None:
+                    raise result
+                yield place, result
+    finally:
+        for child in children.values():
+            child.kill()
+            child.join()
+
+
+def _require_success(status: int | None) -> None:
+    if status:
+        raise SotlabError(
+            f"A worker process ended with status {status}. If memory ran out, use fewer of them, "
+            "as with OMP_NUM_THREADS=1."
+        )
+
+
+def _serve(
+    work: Callable[[Any], Any], items: Sequence[Any], taken: Any, parent: Connection
+) -> None:
+    ignore([signal.SIGINT, signal.SIGTERM, *handled_by_launcher()])  # The parent ends it.
+    end_with_parent()
+    console.quiet = True
+    # The parent's pools of threads are gone, and OpenMP would wait for them for ever.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    try:
+        while True:
+            with taken.get_lock():
+                place, taken.value = taken.value, taken.value + 1
+            if place >= len(items):
+                break
+            parent.send((place, work(items[place])))
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        parent.send((None, error))
+    os._exit(0)  # The parent's buffers and exit handlers are not this process's to run.
+
+
+def end_with_parent() -> None:
+    """Make a worker process end when its parent does, even if that is killed."""
+    if parent := multiprocessing.parent_process():
+        _watch(parent.pid)
+
+
+@cache
+def _watch(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_POLL_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""Layers that are faster on a CPU than PyTorch's, and equal to them up to rounding."""
