@@ -26,19 +26,19 @@ defaults:
   - paper: null
   - override hydra/job_logging: none
 
-seed: 0
-output_dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f}
-cache_dir: ${oc.env:SOTLAB_CACHE_DIR,'~/.cache/sotlab'}
+seed: 0 # Decides the first weights, the training pairs and any draw of a tracker.
+output_dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S-%f} # Where results go. None is ever overwritten.
+cache_dir: ${oc.env:SOTLAB_CACHE_DIR,'~/.cache/sotlab'} # Holds indexes, VAEs and generated videos.
 checkpoint: null # The weights to evaluate, or to start training from.
-name: null # Of the tracker in reports. By default its option's, or its results folder's.
+name: null # What reports call the tracker. By default the name of its option or its folder.
 
 # These apply to every data set; the group's option adds its reader's own settings.
 data:
-  pairs_per_epoch: 53200
+  pairs_per_epoch: 53200 # Training samples in each epoch.
   batch_size: 8 # Of all ranks together.
   min_gpu_batch: 8 # A batch_size that you did not give grows until each GPU has this many.
   max_frame_gap: 100
-  max_videos: null # A draw that follows the seed.
+  max_videos: null # Train on so many videos, in a draw that follows the seed.
   max_val_videos: 20 # Held-out videos are tracked every epoch to choose best.ckpt.
   max_val_frames: 50
   val_starts: 3 # Of each held-out track, forwards and again backwards, as under multistart.
@@ -55,14 +55,14 @@ callbacks: {}
 logger: {}
 
 benchmark:
-  protocol: ope # Or tre, with 20 starts in time; sre, with 12 first boxes; or VOT's multistart and reset.
+  protocol: ope # ope runs once through each video. Or tre, with 20 starts in time; sre, with 12 first boxes; or VOT's multistart and reset.
   starts: null # Of each target under multistart. By default both ends and every 50th frame.
   max_run_frames: null # Under multistart. By default a run goes on to the video's end.
-  every_n_epochs: 1
+  every_n_epochs: 1 # How often training scores the benchmark.
   also: {} # Further benchmarks, by name: benchmark.also.mine=plain benchmark.also.mine.root=DIR.
 
 report:
-  enabled: true
+  enabled: true # false writes no report.html.
   max_targets: 100 # Followed frame by frame, the hardest first. The tables have all.
 
 sweep:
@@ -81,8 +81,8 @@ sweep:
 
 wandb:
   mode: null # offline, online or disabled. By default WANDB_MODE; else online only under an agent.
-  project: sotlab
-  entity: null
+  project: sotlab # The W&B project that the runs belong to.
+  entity: null # The W&B team. By default your own account.
   group: null # In a multirun, by default its folder's name.
   name: null # By default the output folder's name.
   tags: []
@@ -104,20 +104,6 @@ hydra:
       swept: [] # The keys that vary, filled in as a sweep starts.
   job:
     name: sotlab
-  help:
-    header: |
-      sotlab: single-object tracking experiments.
-
-        sotlab                                    the demo, on generated videos
-        sotlab experiment=siamfc_cpu data=vid data.root=DIR benchmark=otb benchmark.root=DIR
-        sotlab method=cfnet data=vid data.root=DIR
-        sotlab task=evaluate checkpoint=FILE benchmark=otb benchmark.root=DIR
-        sotlab task=score results=DIR benchmark=otb benchmark.root=DIR
-        sotlab task=report runs=[DIR,DIR]
-        sotlab task=dashboard wandb.group=SWEEP
-        sotlab task=paper paper=zhang2020 data=vid data.root=DIR benchmark=otb benchmark.root=DIR
-        sotlab task=track video=FILE box=[x,y,w,h]
-        sotlab task=export checkpoint=FILE
-        sotlab task=speed
-        sotlab task=check data=vid data.root=DIR
-        sotlab -m loss=logistic,triplet augment.ratio=0,1,5 seed=0,1,2
+  hydra_logging:
+    root:
+      level: WARNING # Hydra would pass on every library's notes, and its own list of jobs.

@@ -1,3 +1,3 @@
 _target_: sotlab.datasets.otb.read_otb
-root: ??? # Holds one folder a video.
-targets: null # Or a list, such as [Deer,Jogging-1].
+root: ??? # The benchmark's folder. OTB's holds one folder for each video.
+targets: null # The targets to score. By default all, or else a list such as [Deer,Jogging-1].

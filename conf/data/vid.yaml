@@ -1,2 +1,2 @@
 _target_: sotlab.datasets.vid.read_vid
-root: ??? # Holds Annotations/VID and Data/VID.
+root: ??? # The data set's folder. VID's holds Annotations/VID and Data/VID.

@@ -3,4 +3,4 @@ task:
   _target_: sotlab.tasks.dashboard.dashboard
 
 # It shows all runs of wandb.project. wandb.group narrows them to a multirun's.
-sweep_id: null # Narrows them to those of a W&B agent's sweep.
+sweep_id: null # Shows only the runs of this sweep of a W&B agent.

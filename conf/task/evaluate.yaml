@@ -3,4 +3,4 @@ task:
   _target_: sotlab.tasks.evaluate.evaluate
 
 trained: null # Instead of checkpoint=: the folder of a training run, or of a whole sweep.
-weights: best # Which of its checkpoints. Or last.
+weights: best # Which of that run's checkpoints: best or last.

@@ -4,4 +4,5 @@ task:
 
 contenders: null # Those of paper.contenders to run, as [method,kcf]. By default all; [] for none.
 published: [] # Folders of a tracker's results, or folders of such folders.
-method_settings: [] # Filled in with the command's vae.steps=..., tracker.scales=... and the like.
+# Filled in with the command's vae.steps=..., tracker.scales=... and the like.
+method_settings: []

@@ -1,7 +1,7 @@
 # One VAE a video, as in Zhang and Zhong, 2020. It states latent_dim, hidden, steps and lr.
 _target_: sotlab.methods.hard_positives.recipe.VaeRecipe
 shared: false # One VAE for all videos instead.
-latent_dim: 2
+latent_dim: 2 # The size of the code from which a sample is drawn.
 width: 32 # Channels of the first of the four convolutions. Each further one doubles them.
 hidden: 512
 spatial: false # true has latent_dim units in each of 8x8 cells, and no linear layers.

@@ -4,20 +4,43 @@ import subprocess
 import sys
 import zipfile
 
-from tests.support import REPOSITORY, TINY_RUN, write_otb, write_rows
+import pytest
+
+from tests.support import REPOSITORY, TINY_BENCHMARK, TINY_RUN, write_otb, write_rows
 
 
-def run_without_torch(folder, *arguments):
+def run_without_torch(folder, *arguments, status=0):
     command = [sys.executable, "-X", "importtime", REPOSITORY / "run.py", *arguments]
-    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     imported = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
+    assert finished.returncode == status, finished.stderr[-2000:]
     assert "hydra" in imported
     assert "torch" not in imported
-    return finished.stdout
+    return finished.stderr if status else finished.stdout
 
 
 def test_help_starts_without_torch(tmp_path):
-    assert "cfnet_cpu, cfnet_original, demo" in run_without_torch(tmp_path, "--help")
+    assert "anchor_free, cfnet, one_stream" in run_without_torch(tmp_path, "--help")
+
+
+def test_a_tracker_without_a_network_is_evaluated_without_torch(tmp_path):
+    settings = ["task=evaluate", "tracker=kcf", *TINY_BENCHMARK]
+    assert "report.html" in run_without_torch(tmp_path, *settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "phrase"),
+    [
+        ("augment.shift=-1", "augment.shift=-1 is not valid"),
+        ("data=vid data.root=nowhere", "does not exist"),
+        ("method=particle loss=triplet", "means nothing to model=particle"),
+        ("task=evaluate", "needs trained weights"),
+        ("-m seed=0,1 optimizer=sgd optimizer.lr=-1", "optimizer.lr=-1 is not valid"),
+    ],
+)
+def test_a_usual_mistake_is_refused_without_torch(tmp_path, settings, phrase):
+    assert phrase in run_without_torch(tmp_path, *settings.split(), status=1)
+    assert not list(tmp_path.iterdir())
 
 
 def test_scoring_and_its_report_run_without_torch(tmp_path):

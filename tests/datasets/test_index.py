@@ -3,7 +3,7 @@ import os
 import pytest
 
 from sotlab import SotlabError
-from sotlab.datasets import vid
+from sotlab.datasets import index, vid
 from sotlab.datasets.integrity import fingerprint
 from tests.support import write_small_vid
 
@@ -15,8 +15,9 @@ def read(tmp_path):
 
 
 def test_the_second_reading_opens_no_annotation(read, monkeypatch, capsys):
+    monkeypatch.setattr(index, "_MANY_VIDEOS", 1)
     first = read()
-    assert "Indexing train: 100%" in capsys.readouterr().err
+    assert "Indexing " in capsys.readouterr().out
     monkeypatch.setattr(vid, "_read_objects", None)
     second = read()
     assert fingerprint(second.train) == fingerprint(first.train) != fingerprint(second.val)

@@ -7,9 +7,9 @@ from sotlab.backbones.alexnet import AlexNet, Slim
 from sotlab.config.job import Job
 from sotlab.methods.particle.network import FusionNetwork
 from sotlab.methods.siamfc.network import SiamFC
+from sotlab.runtime.cpu.winograd import FrozenWinograd, TrainedWinograd
 from sotlab.runtime.runtime import Runtime
 from sotlab.runtime.tuning import Tuning
-from sotlab.runtime.winograd import Winograd
 
 
 @pytest.mark.parametrize("backbone", [Slim, AlexNet])
@@ -47,8 +47,21 @@ def siamfc(backbone, *sizes):
 def test_the_tuned_path_gives_alexnets_scores():
     network, crops = siamfc(AlexNet(), 127, 255)
     tuned = Tuning(Job.of_command([]).build("runtime")).frozen(network)
-    assert sum(isinstance(layer, Winograd) for layer in tuned.modules()) == 4
+    assert sum(isinstance(layer, FrozenWinograd) for layer in tuned.modules()) == 5
     torch.testing.assert_close(tuned(*crops), network(*crops), atol=0, rtol=1e-4)
+
+
+def test_a_network_that_is_tuned_for_training_keeps_its_keys_and_still_freezes():
+    network, crops = siamfc(Slim(), 63, 127)
+    keys, expected = list(network.state_dict()), network(*crops)
+    tuning = Tuning(Job.of_command([]).build("runtime"))
+    tuning.for_training(network)
+    assert sum(isinstance(layer, TrainedWinograd) for layer in network.modules()) == 4
+    assert list(network.state_dict()) == keys
+    frozen = tuning.frozen(network)
+    assert not any(isinstance(layer, nn.BatchNorm2d) for layer in frozen.modules())
+    for one in (network, frozen):
+        torch.testing.assert_close(one(*crops), expected, atol=1e-5, rtol=1e-4)
 
 
 def test_in_bfloat16_the_scores_stay_float32_and_close():

@@ -9,6 +9,7 @@ import sotlab as package
 from sotlab.core.box_files import read_boxes
 from sotlab.datasets.otb import read_otb
 from sotlab.evaluation.scores import score_run
+from sotlab.methods.correlation.kcf import KCFTracker
 from sotlab.methods.siamfc.tracker import SiamFCTracker
 from tests.support import (
     NO_REPORT,
@@ -148,3 +149,24 @@ def test_a_batchs_throughput_is_not_given_as_fps(sotlab, tmp_path, trained):
         assert (metrics[given] > 0, metrics[absent]) == (True, None)
         (row,) = read_table(tmp_path / f"run{count}", "ope-scores")
         assert ("fps" in row, "fps side by side" in row) == (count == 1, count == 2)
+
+
+@pytest.mark.parametrize("tracker", ["kcf", "anchor_free"])
+def test_processes_that_share_the_runs_give_the_same_boxes(sotlab, tmp_path, tracker):
+    settings = ["task=evaluate", f"tracker={tracker}", "benchmark.videos=2", "benchmark.frames=12"]
+    settings += ["benchmark.protocol=sre", "report.enabled=false", "wandb.mode=disabled"]
+    boxes = []
+    for count in (1, 2):
+        sotlab(*settings, f"runtime.processes={count}", f"output_dir=by{count}").succeeded()
+        files = (tmp_path / f"by{count}/boxes").rglob("*.txt")
+        boxes.append({file.name: file.read_text() for file in files})
+    assert len(boxes[0]) == 24
+    assert boxes[0] == boxes[1]
+
+
+def test_a_subclass_of_a_tracker_is_not_forked_unless_it_says_so():
+    class Mine(KCFTracker):
+        pass
+
+    assert KCFTracker.can_fork
+    assert not Mine.can_fork

@@ -9,7 +9,8 @@ import time
 import hydra
 from omegaconf import OmegaConf
 
-from sotlab.cli.arguments import rewritten
+from sotlab.cli.arguments import rewritten, with_flags_last
+from sotlab.cli.help import asked_for_text
 from sotlab.cli.jobs import ReportedError, run_job, stored_errors
 from sotlab.cli.messages import report
 from sotlab.cli.searches import print_best
@@ -18,6 +19,7 @@ from sotlab.config.job import Job
 from sotlab.config.overrides import quoted, swept_values
 from sotlab.config.sweep_usage import SWEEP_SECTIONS
 from sotlab.core.errors import if_stopped
+from sotlab.core.progress import console
 from sotlab.core.signals import stopping_on_sigterm
 from sotlab.launch.capacity import restoring_threads
 from sotlab.runs.spec import RunSpec
@@ -62,7 +64,7 @@ def _launch(arguments: list[str]) -> bool:
     StartSweep.started.clear()
     sys.argv[1:] = arguments
     try:
-        with restoring_threads():
+        with restoring_threads(), StartSweep.display:
             _application()
     except Exception as error:  # A launcher raises one of its own for a job that vanished.
         if not isinstance(error, ReportedError):
@@ -79,7 +81,11 @@ def _add_seeds(sweep: Job, arguments: list[str], began: float) -> bool:
     # A seed stays missing if the folder has arms that this command does not name.
     while (seed := next_seed(_described(sweep), began)) is not None and seed not in tried:
         tried.add(seed)
-        if not _launch([*arguments, f"seed=choice({seed})", f"output_dir={quoted(sweep.folder)}"]):
+        if not _launch(
+            with_flags_last(
+                [*arguments, f"seed=choice({seed})", f"output_dir={quoted(sweep.folder)}"]
+            )
+        ):
             return False
     return True
 
@@ -94,15 +100,20 @@ def main() -> None:
     # would take a tenth of a short command, and as much once more at its exit.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # PyTorch's threads would spin for milliseconds after each operation, on cores that others need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     # Makes Hydra raise its errors, so that they can be worded like ours.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:
         with stopping_on_sigterm():
-            if not _run(rewritten(sys.argv[1:])):
+            if text := asked_for_text(sys.argv[1:]):
+                print(text)
+            elif not _run(rewritten(sys.argv[1:])):
                 sys.exit(1)
     except KeyboardInterrupt as stop:
         resumable = [one for one in StartSweep.started if one.choices["task"] in RESUMABLE_TASKS]
         advice = [str(stop), *(sweep.how_to_resume for sweep in resumable)]
+        console.show_status("")
         print(f"\nStopped. {advice[-1]}".rstrip(), file=sys.stderr)
         sys.exit(130)
     except Exception as error:

@@ -1,6 +1,7 @@
 """Rewrites a command as users type it into the one that Hydra needs."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from hydra._internal.grammar.utils import escape_special_characters
@@ -26,6 +27,17 @@ _ADDED_KEYS = {
     r"benchmark\.also\.[^.=]+=": "+benchmark@",
     r"benchmark\.also\.[^.=]+\.(protocol|starts|max_run_frames)=": "++",
 }
+_FLAGS_WITH_VALUES = (
+    "--config-dir",
+    "-cd",
+    "--config-name",
+    "-cn",
+    "--config-path",
+    "-cp",
+    "--package",
+    "-p",
+    "--experimental-rerun",
+)
 _SHOW = ("--cfg", "-c", "--info", "-i")
 
 
@@ -40,6 +52,7 @@ def rewritten(arguments: list[str]) -> list[str]:
         admit_checkpoint_settings,
         without_demo,
         with_first_job,
+        with_flags_last,
     ):
         arguments = step(arguments)
     return arguments
@@ -83,6 +96,16 @@ def with_added_keys(arguments: list[str]) -> list[str]:
     return [prefix(argument) + argument for argument in arguments]
 
 
+def with_flags_last(arguments: list[str]) -> list[str]:
+    """Hydra refuses a flag such as --config-dir between two settings."""
+    settings: list[str] = []
+    flags: list[str] = []
+    for before, one in pairwise(["", *arguments]):
+        is_value = before in _FLAGS_WITH_VALUES or (before in _SHOW and "=" not in one)
+        (flags if one.startswith("-") or is_value else settings).append(one)
+    return [*settings, *flags]
+
+
 def with_first_job(arguments: list[str]) -> list[str]:
     """Let a multirun's first job stand for it where Hydra needs a single config.
 
@@ -92,10 +115,10 @@ def with_first_job(arguments: list[str]) -> list[str]:
     if not arguments or arguments[0] not in MULTIRUN:
         return arguments
     if any(argument.partition("=")[0] in _SHOW for argument in arguments):
-        return [_first_value(one) for one in arguments if one not in MULTIRUN]
+        return [first_value(one) for one in arguments if one not in MULTIRUN]
     rewritten = []
     for argument in arguments:
-        key, first = argument.partition("=")[0], _first_value(argument)
+        key, first = argument.partition("=")[0], first_value(argument)
         if first != argument and key.isidentifier() and not PATH_KEY.fullmatch(key):
             rewritten.append(first)  # The sweeper takes the later of the two.
         rewritten.append(argument)
@@ -121,7 +144,7 @@ def defer_method_settings(arguments: list[str]) -> list[str]:
     return [one for one in (*arguments[:at], packed, *arguments[at:]) if one not in deferred]
 
 
-def _first_value(argument: str) -> str:
+def first_value(argument: str) -> str:
     try:
         (override,) = OverridesParser.create(config_loader([])).parse_overrides([argument])
     except HydraException:

@@ -13,11 +13,14 @@ from omegaconf import DictConfig, read_write
 
 from sotlab.cli.messages import describe
 from sotlab.cli.searches import is_search, objective
+from sotlab.cli.sweep_progress import mark_ended
+from sotlab.config.early_checks import check_early
 from sotlab.config.job import Job, absolute
 from sotlab.config.overrides import swept_values
 from sotlab.core.errors import require
 from sotlab.core.files import write_text
 from sotlab.core.processes import end_with_parent
+from sotlab.core.progress import console
 from sotlab.core.run_files import LOGS
 from sotlab.core.signals import stopping_on_sigterm
 from sotlab.runs.folder import AnotherRunError, BusyError
@@ -34,8 +37,12 @@ def run_job(config: DictConfig) -> float | None:
     in_sweep = hydra.mode == RunMode.MULTIRUN
     if in_sweep and _launcher_of(hydra) == "joblib":
         end_with_parent()
-    succeeded = _attempt(config, in_sweep)
+    # Under submitit, each job has a log of its own.
+    shares_terminal = in_sweep and _launcher_of(hydra) != "submitit"
+    with console.of_job(Path(hydra.runtime.output_dir).name if shares_terminal else None):
+        succeeded = _attempt(config, in_sweep)
     if in_sweep:
+        mark_ended(absolute(hydra.sweep.dir), int(hydra.job.num))
         _free_memory()
     if not succeeded:
         # Hydra keeps this until the sweep ends, so it must not hold on to the job's frames.
@@ -86,13 +93,17 @@ def _launcher_of(hydra: Any) -> Launcher:
 def _attempt(config: DictConfig, in_sweep: bool) -> bool:
     try:
         with stopping_on_sigterm():
-            _current_job(config).run()
+            job = _current_job(config)
+            if not in_sweep:
+                check_early(job)
+            job.run()
     except Exception as error:
         if in_sweep and isinstance(error, BusyError):
-            print(f"{error} This job is left to it.")
+            console.print(f"{error} This job is left to it.")
             return True
         hydra, message = HydraConfig.get(), describe(error)
-        print(message, file=sys.stderr)
+        console.show_status("")
+        print(f"\nJob {console.job}:{message}" if console.job else message, file=sys.stderr)
         if in_sweep and _launcher_of(hydra) == "submitit":
             name = Path(hydra.runtime.output_dir).name
             with suppress(OSError):

@@ -57,6 +57,8 @@ def explain(error: Exception) -> str | None:
             spelling = re.sub("[-_]", "", name.lower())
             hint = _MISLEADING.get(f"{group}/{spelling}") or suggest(spelling, options)
             return f"There is no {group}={name}. {hint}"
+        case HydraException() if "'${method}/" in str(error):
+            return "method, loss and tracker cannot be removed with ~. Choose another option."
         case HydraException() if isinstance(cause, ConfigAttributeError | ConfigKeyError):
             return _unknown_setting(cause)
         case HydraException() | OmegaConfBaseException() | YAMLError():

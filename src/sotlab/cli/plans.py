@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sotlab.config.job import Job
 from sotlab.config.overrides import swept_values
-from sotlab.core.errors import counted
+from sotlab.core.errors import counted, duration
 from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import override_key
@@ -44,18 +44,26 @@ class SweepPlan:
     def threads(self) -> int:
         return threads_for(self.at_once)
 
-    def show(self, in_full: bool) -> None:
-        """Print it. A launcher's jobs may run elsewhere, and are timed only for the full plan."""
+    def show(self, in_full: bool) -> float:
+        """Print it, and return the seconds that it is expected to take, or 0.
+
+        A launcher's jobs may run elsewhere, and are timed only for the full plan.
+        """
         for words in self.jobs[:_LISTED_JOBS] if in_full else ():
             console.print(f"  {self._name_of(words)}")
         console.print(*self._sentences(), style="bold")
         is_timed = self._is_tracking and self._waiting and (in_full or not self.has_launcher)
-        if is_timed and (seconds := self._seconds()):
+        if seconds := self._seconds() if is_timed else 0:
             how = "one after another on this machine" if self.has_launcher else "here"
             console.print(
-                f"Training and tracking will take about {_duration(seconds)} {how}. Loading, "
+                f"Training and tracking will take about {duration(seconds)} {how}. Loading, "
                 "reports and caches such as the VAEs' come on top."
             )
+        return seconds
+
+    @property
+    def waiting_numbers(self) -> list[int]:
+        return [at for at, words in enumerate(self.jobs) if words not in self._finished]
 
     def _sentences(self) -> Iterator[str]:
         sizes = {key: len({words[at] for words in self.jobs}) for key, at in self._places.items()}
@@ -131,8 +139,3 @@ class SweepPlan:
 
 def _arm_of(words: Words) -> Words:
     return tuple(word for word in words if override_key(word) != "seed")
-
-
-def _duration(seconds: float) -> str:
-    minutes = math.ceil(seconds / 60)
-    return counted(minutes, "minute") if minutes < 100 else f"{minutes / 60:,.1f} hours"

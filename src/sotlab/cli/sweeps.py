@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -14,7 +15,9 @@ from sotlab.cli.jobs import forget_errors
 from sotlab.cli.messages import report
 from sotlab.cli.plans import SweepPlan
 from sotlab.cli.searches import is_search, prepare_search
+from sotlab.cli.sweep_progress import showing_progress
 from sotlab.config.composing import compose, config_loader
+from sotlab.config.early_checks import check_early
 from sotlab.config.general_settings import GENERAL_KEYS
 from sotlab.config.job import Job, absolute
 from sotlab.config.sweep_usage import jobs_of, refuse_unread_in_sweep, trials_of
@@ -32,6 +35,7 @@ class StartSweep(Callback):
     started: ClassVar[list[Job]] = []
     """`main` concludes these, since Hydra calls no callback when a sweep ends with a failure."""
     is_search: ClassVar[bool] = False
+    display: ClassVar[ExitStack] = ExitStack()
 
     def __init__(self, swept: list[str]) -> None:
         """`swept` is only stored here, where the jobs can read it."""
@@ -72,6 +76,7 @@ class StartSweep(Callback):
         settings, has_launcher = sweep.config["sweep"], _has_launcher(config)
         _check_settings(settings, swept, has_launcher)
         jobs = (trials_of if searches else jobs_of)(overrides.values())
+        _check_shared_settings(sweep, jobs, keys)
         refuse_unread_in_sweep(jobs, sweep.config_folders)
         if config.hydra.launcher._target_.endswith("SlurmLauncher"):
             from sotlab.cli.allocations import check_allocations  # It brings PyTorch along.
@@ -85,11 +90,15 @@ class StartSweep(Callback):
             raise SystemExit(0)
         claim_sweep_folder(sweep.folder, sweep.choices["task"], keys, fixed)
         forget_errors(sweep.folder)
-        if not searches:
-            plan.show(in_full=False)
+        at_once = trials or plan.at_once
+        if searches:
+            waiting, seconds = list(range(config.hydra.sweeper.n_trials)), 0.0
+        else:
+            waiting, seconds = plan.waiting_numbers, plan.show(in_full=False)
+        self.display.enter_context(showing_progress(sweep.folder, waiting, at_once, seconds))
         self.started.append(sweep)
         StartSweep.is_search = searches
-        return keys, trials or plan.at_once
+        return keys, at_once
 
 
 def adds_seeds(settings: Settings) -> bool:
@@ -99,6 +108,15 @@ def adds_seeds(settings: Settings) -> bool:
 def _has_launcher(config: DictConfig) -> bool:
     is_typed = any(override_key(one) == "hydra/launcher" for one in config.hydra.overrides.hydra)
     return is_typed or config.hydra.runtime.choices["hydra/launcher"] != "basic"
+
+
+def _check_shared_settings(sweep: Job, jobs: list[tuple[str, ...]], swept: list[str]) -> None:
+    """Refuse a mistake that would end every job."""
+    try:
+        first = sweep.step(jobs[0])
+    except Exception:  # The job will report what is wrong with it.
+        return
+    check_early(first, swept)
 
 
 def _check_size(overrides: Iterable[Override]) -> None:

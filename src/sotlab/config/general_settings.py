@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from sotlab.config.component import Component, configure, parameters_of
+from sotlab.config.source_types import parameters_in_source
 from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Seed, Settings, checked
 
@@ -65,7 +66,8 @@ def check_general_settings(
     known = {*GENERAL_KEYS, *groups, "callbacks", "logger"} - {"experiment", "method"}
     variables = {key.partition(".")[0] for keys in references.values() for key in keys}
     for key in config.keys() - known - variables:
-        if not task.takes(key):
+        in_source = parameters_in_source(str(task.config.get("_target_")))
+        if not (task.takes(key) if in_source is None else key in in_source):
             raise SotlabError(f"There is no setting {key}. {suggest(key, known)}")
     configure("", _values, {key: config[key] for key in parameters_of(_values)})
     for section, check in _SECTIONS.items():

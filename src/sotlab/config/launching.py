@@ -33,11 +33,15 @@ def one_device(job: Job, wants_gpu: bool = True) -> Hardware:
     return replace(whole, placement=whole.placement | first, devices=whole.devices[:1])
 
 
+def check_trainer(job: Job) -> None:
+    configure("trainer", _check, job.config["trainer"])
+
+
 def _placement(job: Job) -> Settings:
     placement = {
         key: job.take(f"trainer.{key}") for key in PLACEMENT if key in job.config["trainer"]
     }
-    configure("trainer", _check, job.config["trainer"])
+    check_trainer(job)
     return placement
 
 

@@ -35,6 +35,19 @@ def needs_torch(job: Job) -> bool:
     return is_plug_in or tracker.takes("network") or tracker.takes("device")
 
 
+def require_network(job: Job, needs_network: bool) -> None:
+    require(
+        needs_network, f"tracker={job.choices['tracker']} has nothing to train. Add task=evaluate."
+    )
+
+
+def require_weights(job: Job, needs_network: bool) -> None:
+    require(
+        not needs_network or job.checkpoint is not None,
+        f"tracker={job.choices['tracker']} needs trained weights. Add checkpoint=FILE.",
+    )
+
+
 def build_network(job: Job) -> "nn.Module":
     """Build the network, with the checkpoint's weights if there is one."""
     checkpoint = job.checkpoint
@@ -104,10 +117,7 @@ class TrackerFactory:
 
     def trained_network(self) -> "nn.Module | None":
         """Load the checkpoint's network, unless the tracker needs none."""
-        require(
-            not self.needs_network or self.job.checkpoint is not None,
-            f"tracker={self.job.choices['tracker']} needs trained weights. Add checkpoint=FILE.",
-        )
+        require_weights(self.job, self.needs_network)
         return build_network(self.job) if self.needs_network else None
 
     def load(self) -> BuiltTracker:

@@ -8,7 +8,7 @@ from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.component import configure
 from sotlab.config.datasets import data_settings, open_videos
 from sotlab.config.job import Job
-from sotlab.config.trackers import TrackerFactory, build_network
+from sotlab.config.trackers import TrackerFactory, build_network, require_network
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import counted, require
 from sotlab.core.progress import console
@@ -26,10 +26,7 @@ from sotlab.training.scorer import Scorer, Scorers
 
 
 def build_module(job: Job, trackers: TrackerFactory) -> TrackingModule:
-    require(
-        trackers.needs_network,
-        f"tracker={job.choices['tracker']} has nothing to train. Add task=evaluate.",
-    )
+    require_network(job, trackers.needs_network)
     require(
         not (job.checkpoint and job.checkpoint.graph),
         f"checkpoint={job.config['checkpoint']} is an export, which can only track. Add "

@@ -32,11 +32,11 @@ class Window:
 
     def offset_of(self, points: Floats, side: int) -> Floats:
         """Map (..., 2) points of the frame to crop pixels from the crop's centre."""
-        return np.asarray((points - self.centre) @ np.linalg.inv(self.axes(side)).T, np.float64)
+        return np.asarray((points - self.centre) @ self._inverse_axes(side).T, np.float64)
 
     def box_in_crop(self, box: Floats, side: int) -> Floats:
         """Map a box of the frame into the crop. If rotated, it bounds the inscribed ellipse."""
-        size = np.linalg.norm(np.linalg.inv(self.axes(side)) * box[2:], axis=1)
+        size = np.hypot(*(self._inverse_axes(side) * box[2:]).T)
         return box_around(self.offset_of(centres(box), side) + side / 2, size)
 
     def box_in_frame(self, box: Floats, side: int) -> Floats:
@@ -44,6 +44,12 @@ class Window:
         axes = self.axes(side)
         size = np.linalg.norm(axes * box[2:], axis=1)
         return box_around(self.centre + axes @ (centres(box) - side / 2), size)
+
+    def _inverse_axes(self, side: int) -> Floats:
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return np.asarray(
+            np.array([[cos, sin], [-sin, cos]]) * side / np.reshape(self.size, (-1, 1))
+        )
 
 
 def context_side(size: Floats, context: float) -> float:
@@ -56,10 +62,9 @@ def mean_colour(image: Image) -> list[float]:
     return list(np.ravel(cv2.mean(image[::step, ::step]))[:3])
 
 
-def oversampling(sizes: Floats, sides: int | Floats) -> np.ndarray:
-    """Return how much finer to sample (..., 2) window sizes, of which large ones would alias."""
-    ratios = np.rint((np.abs(sizes) / sides).max(axis=-1))
-    return np.asarray(np.minimum(np.maximum(ratios, 1), _MAX_OVERSAMPLING), int)
+def oversampling(ratio: float) -> int:
+    """Return how much finer to sample a window of `ratio` times its crop, which would alias."""
+    return max(round(min(_MAX_OVERSAMPLING, ratio)), 1)
 
 
 def crop(
@@ -69,22 +74,29 @@ def crop(
 
     What lies outside the frame takes its mean colour, or repeats its border.
     """
-    sides = np.array((size, size) if isinstance(size, int) else size)
-    fineness = int(oversampling(window.size, sides))
-    fine_sides = sides * fineness
-    axes = window.axes(fine_sides)
-    # OpenCV puts pixel centres on whole numbers; ours lie half a pixel further.
-    origin = window.centre - 0.5 - axes @ (fine_sides - 1) / 2
-    reach = np.abs(axes) @ fine_sides / 2 + 1
-    inside = (reach <= window.centre).all() and (window.centre + reach <= image.shape[1::-1]).all()
+    # This runs several times for each sample and frame, and scalars are quicker than small arrays.
+    sides = (size, size) if isinstance(size, int) else (int(size[0]), int(size[1]))
+    (x, y), (width, height) = map(float, window.centre), map(float, window.size)
+    fineness = oversampling(max(abs(width) / sides[0], abs(height) / sides[1]))
+    columns, rows = sides[0] * fineness, sides[1] * fineness
+    cos, sin = math.cos(window.angle), math.sin(window.angle)
+    matrix, inside = [], True
+    for centre, extent, right, down in (
+        (x, image.shape[1], cos * width / columns, -sin * height / rows),
+        (y, image.shape[0], sin * width / columns, cos * height / rows),
+    ):
+        # OpenCV puts pixel centres on whole numbers; ours lie half a pixel further.
+        matrix.append((right, down, centre - 0.5 - (right * (columns - 1) + down * (rows - 1)) / 2))
+        reach = (abs(right) * columns + abs(down) * rows) / 2 + 1
+        inside &= reach <= centre <= extent - reach
     patch = cv2.warpAffine(
         image,
-        np.column_stack([axes, origin]),
-        fine_sides.tolist(),
+        np.array(matrix),
+        (columns, rows),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if repeat_border else cv2.BORDER_CONSTANT,
         borderValue=0 if inside or repeat_border else mean_colour(image),
     )
     if fineness > 1:
-        patch = cv2.resize(patch, sides.tolist(), interpolation=cv2.INTER_AREA)
+        patch = cv2.resize(patch, sides, interpolation=cv2.INTER_AREA)
     return np.asarray(patch, dtype=np.uint8)

@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -44,6 +45,11 @@ def listing(items: Iterable[object], limit: int = 8, separator: str = ", ") -> s
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes = math.ceil(seconds / 60)
+    return counted(minutes, "minute") if minutes < 100 else f"{minutes / 60:,.1f} hours"
 
 
 def suggest(word: str, known: Iterable[str], prefix: str = "") -> str:

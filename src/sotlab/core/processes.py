@@ -9,8 +9,10 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import threadpool_limits
@@ -52,14 +54,12 @@ def forked_map(
         return
     context, children = multiprocessing.get_context("fork"), {}
     taken = context.Value("q", 0)
-    try:
+    with ExitStack() as running:
         for _ in range(min(processes, len(items))):
             results, sender = context.Pipe(duplex=False)
-            child = context.Process(target=_serve, args=(work, items, taken, sender), daemon=True)
-            # Python warns of the other threads, whose locks the children never touch.
-            with sender, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-                child.start()
-            children[results] = child
+            with sender:
+                serve = partial(_serve, work, items, taken, sender)
+                children[results] = running.enter_context(forked(serve))
         while children:
             for results in cast(list[Connection], wait(list(children))):
                 try:
@@ -71,10 +71,33 @@ def forked_map(
                 if place is None:
                     raise result
                 yield place, result
+
+
+@contextmanager
+def forked(work: Callable[[], None]) -> Iterator[BaseProcess]:
+    """Do the work in a silent process with one thread, which is killed when the block ends."""
+    child = multiprocessing.get_context("fork").Process(target=_live, args=[work], daemon=True)
+    # Python warns of the other threads, whose locks the child never touches.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child.start()
+    try:
+        yield child
     finally:
-        for child in children.values():
-            child.kill()
-            child.join()
+        child.kill()
+        child.join(_POLL_SECONDS)  # One of a low priority may have to wait for its turn to end.
+
+
+def _live(work: Callable[[], None]) -> None:
+    ignore([signal.SIGINT, signal.SIGTERM, *handled_by_launcher()])  # The parent ends it.
+    end_with_parent()
+    console.quiet = True
+    # The parent's pools of threads are gone, and OpenMP would wait for them for ever.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    threadpool_limits(1)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)
+    work()
+    os._exit(0)  # The parent's buffers and exit handlers are not this process's to run.
 
 
 def _require_success(status: int | None) -> None:
@@ -88,14 +111,6 @@ def _require_success(status: int | None) -> None:
 def _serve(
     work: Callable[[Any], Any], items: Sequence[Any], taken: Any, parent: Connection
 ) -> None:
-    ignore([signal.SIGINT, signal.SIGTERM, *handled_by_launcher()])  # The parent ends it.
-    end_with_parent()
-    console.quiet = True
-    # The parent's pools of threads are gone, and OpenMP would wait for them for ever.
-    os.environ["OMP_NUM_THREADS"] = "1"
-    threadpool_limits(1)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
     try:
         while True:
             with taken.get_lock():
@@ -106,7 +121,6 @@ def _serve(
     except Exception as error:
         error.add_note(traceback.format_exc())
         parent.send((None, error))
-    os._exit(0)  # The parent's buffers and exit handlers are not this process's to run.
 
 
 def end_with_parent() -> None:

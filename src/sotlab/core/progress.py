@@ -1,25 +1,92 @@
-"""The terminal, and progress bars on it."""
+"""The terminal, and its one line of progress. Redirected output gets no bars."""
 
+import shutil
 import sys
-from collections.abc import Iterable
-from typing import Any, TypeVar
+import time
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
+from typing import Any, Generic, Self, TypeVar
 
 from rich.console import Console
 from tqdm import tqdm
 
 Item = TypeVar("Item")
 
+_REFRESH_SECONDS = 0.5
+_ERASE_LINE = "\r\x1b[K"
+
+
+class _Console(Console):
+    job: str | None = None
+    """The name of the job, while the terminal belongs to its sweep."""
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        self.show_status("")  # Another process of the sweep may have left its bar there.
+        super().print(*objects, **options)
+
+    def detail(self, *objects: Any) -> None:
+        """Print what a single run shows, and a sweep leaves to its summary."""
+        if self.job is None:
+            self.print(*objects)
+
+    def show_status(self, text: str) -> None:
+        """Replace the terminal's last line, which the next print erases."""
+        if sys.stderr.isatty() and not self.quiet:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"{_ERASE_LINE}{text[:width]}\r", end="", file=sys.stderr, flush=True)
+
+    @contextmanager
+    def of_job(self, name: str | None) -> Iterator[None]:
+        self.job = name
+        try:
+            yield
+        finally:
+            self.job = None
+
+
 # Markup is off so that users' names stay text, and wrapping so that paths can be copied.
-console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
-def refresh_seconds() -> float:
-    """Return a bar's refresh interval, which is long for a log file that keeps every state."""
-    return 0.5 if sys.stderr.isatty() else 15.0
+class Bar(Generic[Item]):
+    """A bar that shows once the work has proved slow, and clears itself afterwards.
+
+    tqdm only words it. Its own bars share a lock and a thread, which are not safe in a fork.
+    """
+
+    def __init__(self, title: str, items: Iterable[Item], unit: str, total: int | None) -> None:
+        self.title, self.items, self.unit = title, items, unit
+        self.total = len(items) if total is None and isinstance(items, Sized) else total
+        self._done, self._began = 0, time.monotonic()
+        self._shown = self._began
+
+    def update(self, count: int = 1) -> None:
+        self._done += count
+        if (now := time.monotonic()) - self._shown > _REFRESH_SECONDS and console.job is None:
+            self._shown, width = now, min(shutil.get_terminal_size().columns - 1, 100)
+            text = tqdm.format_meter(
+                self._done, self.total or 0, now - self._began, width, self.title, unit=self.unit
+            )
+            console.show_status(text)
+
+    def close(self) -> None:
+        if self._shown > self._began:
+            console.show_status("")
+
+    def __iter__(self) -> Iterator[Item]:
+        with self:
+            for item in self.items:
+                yield item
+                self.update()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
-def progress(description: str, items: Iterable[Item], **options: Any) -> "tqdm[Item]":
-    """Return a bar that shows only once the work has proved slow, and clears itself afterwards."""
-    pause = refresh_seconds()
-    defaults: dict[str, Any] = {"delay": pause, "mininterval": pause, "leave": False}
-    return tqdm(items, desc=description, disable=console.quiet, **defaults | options)
+def progress(
+    title: str, items: Iterable[Item], unit: str = "frame", total: int | None = None
+) -> Bar[Item]:
+    return Bar(title, items, unit, total)

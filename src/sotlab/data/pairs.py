@@ -92,6 +92,12 @@ class PairSampler(Sampler):
         """Crop and augment any two labelled frames. Two different tracks give a negative pair."""
         return self.augment.transform(self._crop_pair(exemplar, search, index, rng), rng)
 
+    def _read_frame(self, track: Sequence, index: int) -> None:
+        if isinstance(self.frames, FrameReader):
+            self.frames(track, index)
+        if self.augment.cutout_share or self.augment.backdrop_share:
+            self.data.frame(track, index)
+
     def _crop_pair(
         self, exemplar: Place, search: Place, index: int, rng: np.random.Generator
     ) -> Pair:

@@ -10,6 +10,8 @@ from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
 from sotlab.core.errors import FrameError
 from sotlab.core.pair_geometry import Pair, PairBatch
+from sotlab.core.sequence import Sequence
+from sotlab.data.frame_cache import FrameCache
 from sotlab.data.training_data import TrainingData
 
 _MAX_ATTEMPTS = 50
@@ -53,6 +55,14 @@ class Sampler(Dataset[Attempts], ABC):
     def measure(self, sample: Any) -> Mapping[str, float]:
         """Return values whose means over each epoch are logged as train/NAME."""
         return {}
+
+    def fill_frame_cache(self) -> None:
+        """Decode the tracks' frames as the samples will, while `data.cache_mb` has room."""
+        if isinstance(cache := self.data.read, FrameCache):
+            cache.fill(self.data.tracks, self._read_frame)
+
+    def _read_frame(self, track: Sequence, index: int) -> None:
+        self.data.frame(track, index)
 
     def at(self, epoch: int, index: int) -> Any:
         """Return one sample outside a loader."""

@@ -13,16 +13,19 @@ from torch.utils.data import DataLoader
 
 from sotlab.core.datasets import Benchmark
 from sotlab.core.errors import SotlabError
+from sotlab.core.processes import can_fork, cores
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.sequence import Sequence
 from sotlab.core.signals import handled_by_launcher, ignore
 from sotlab.data.batching import EpochKeys
 from sotlab.data.sampler import Attempts, Sampler
 from sotlab.data.settings import DataSettings
+from sotlab.data.spare_time import loaded_in_spare_time
 
 # Training stops once redraws run this far ahead of the tolerated share of samples.
 _TOLERATED_SHARE = 0.1
 _TOLERATED_BURST = 20
+_FEWEST_HELPED_BATCHES, _MOST_HELPERS = 50, 8
 
 
 class _Loaded(NamedTuple):
@@ -43,6 +46,8 @@ class VideoDataModule(LightningDataModule):
         settings.check_batch(ranks.count)
         self.sampler, self.held_out = sampler, held_out
         self.workers, self.ranks = 0 if settings.workers == "auto" else settings.workers, ranks
+        self.is_helped = settings.workers == "auto" and cores() > 1 and can_fork()
+        """Whether batches are loaded in spare time. Beside a GPU, `auto` has become a number."""
         self.first_epoch = 0
         """Workers begin to load before Lightning says in which epoch a resumed run is."""
         self.failures: Counter[str] = Counter()
@@ -57,7 +62,8 @@ class VideoDataModule(LightningDataModule):
         return self.sampler.data.tracks + self.held_out.targets
 
     def train_dataloader(self) -> DataLoader[Attempts]:
-        return DataLoader(
+        loader = _HelpedLoader if self.is_helped else DataLoader
+        return loader(
             self.sampler,
             batch_size=self.batch_size // self.ranks.count,
             sampler=EpochKeys(self.pairs_per_epoch, self.batch_size, self.ranks, self.first_epoch),
@@ -85,6 +91,21 @@ class VideoDataModule(LightningDataModule):
 
     def on_after_batch_transfer(self, batch: Any, dataloader_idx: int) -> Any:
         return self.sampler.on_device(batch, *self._first_key)
+
+
+class _HelpedLoader(DataLoader[Attempts]):
+    dataset: Sampler
+
+    def __iter__(self) -> Any:
+        batches = list(self.batch_sampler or ())
+        if len(batches) < _FEWEST_HELPED_BATCHES:
+            return super().__iter__()
+
+        def make(number: int) -> Any:
+            return self.collate_fn([self.dataset[key] for key in batches[number]])
+
+        self.dataset.fill_frame_cache()  # The helpers then share it.
+        return loaded_in_spare_time(make, len(batches), min(cores(), _MOST_HELPERS))
 
 
 def _collate(sampler: Sampler, drawn: list[Attempts]) -> _Loaded:

@@ -12,7 +12,7 @@ from sotlab.core.code_digests import code_digest
 from sotlab.core.digests import stamp, text_digest
 from sotlab.core.errors import SotlabError
 from sotlab.core.findings import Findings
-from sotlab.core.progress import progress, refresh_seconds
+from sotlab.core.progress import console, progress
 from sotlab.core.sequence import Sequence
 from sotlab.core.sequence_files import load_sequences, save_sequences
 
@@ -26,6 +26,8 @@ class Video(NamedTuple):
 
 
 Reader = Callable[[Video, Findings], list[Sequence]]
+
+_MANY_VIDEOS = 500
 
 
 def index(
@@ -50,9 +52,9 @@ def index(
 
 def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings) -> list[Sequence]:
     tracks = []
-    # The bar shows at once, since a first run on a large data set spends minutes here.
-    timing = {"delay": 0, "mininterval": min(refresh_seconds(), 2), "leave": True}
-    for video in progress(f"Indexing {split.name}", videos, unit="video", **timing):
+    if len(videos) >= _MANY_VIDEOS:
+        console.print(f"Indexing {len(videos):,} videos in {split}. Later runs will not need to.")
+    for video in progress(f"Indexing {split.name}", videos, unit="video"):
         with findings.noting():
             tracks += read(video, findings)
     return tracks

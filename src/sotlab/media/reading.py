@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import av
@@ -11,6 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
+from av.video.reformatter import VideoReformatter
 
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.frames import Image, require_frame_size
@@ -41,7 +43,8 @@ def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
         is_timed = not (rate or is_bare or _kind(container) == "avi")
         pictures = _decoded(container, stream, own_rate, path)
         timed = _timed(pictures, rate or own_rate, is_timed)
-        frames = (Frame(_as_shown(picture, aspect, path), time) for picture, time in timed)
+        shown = partial(_as_shown, VideoReformatter(), aspect, path)
+        frames = (Frame(shown(picture), time) for picture, time in timed)
         yield Footage(frames, rate or own_rate, stream.frames or None)
 
 
@@ -169,14 +172,16 @@ def _stated_seconds(container: InputContainer, stream: av.VideoStream, rate: Fra
     return (container.duration or 0) / av.time_base if is_stated else 0.0
 
 
-def _as_shown(picture: av.VideoFrame, aspect: Fraction, path: Path) -> Image:
+def _as_shown(
+    reformatter: VideoReformatter, aspect: Fraction, path: Path, picture: av.VideoFrame
+) -> Image:
     """Stretch the width to square pixels, then turn and mirror by the display matrix.
 
     That matrix takes (x, y) to (ax + cy, bx + dy).
     """
     size = max(round(picture.width * aspect), 1), picture.height
     require_frame_size(*size, f"video={path}, as a player shows it,")
-    image = picture.to_ndarray(format="rgb24")
+    image = reformatter.reformat(picture, format="rgb24").to_ndarray()
     if aspect != 1:
         method = cv2.INTER_AREA if aspect < 1 else cv2.INTER_CUBIC
         image = np.asarray(cv2.resize(image, size, interpolation=method), np.uint8)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from sotlab.core.frames import Image
 from sotlab.media.footage import Frame
 
+# The next slower preset would take longer than the default tracker, at 1080p.
 # Frames leave the encoder at once. With B-frames, uneven times would also give too short a length.
-_ENCODING = {"preset": "veryfast", "crf": "20", "tune": "zerolatency"}
+_ENCODING = {"preset": "ultrafast", "crf": "22", "tune": "zerolatency"}
 # Each frame is a fragment that plays without an index. Closing makes an ordinary MP4 of them.
 _MUXING = {"movflags": "hybrid_fragmented+frag_every_frame", "flush_packets": "1"}
 _TICKS = 3000  # A frame of average length has this many, so that uneven times are kept too.
@@ -34,10 +35,12 @@ def writing_mp4(path: Path, first: Frame, rate: Fraction) -> Iterator[Callable[[
         stream.height, stream.width = _even(first.image).shape[:2]
         stream.codec_context.sample_aspect_ratio = Fraction(1)
         stream.codec_context.colorspace = _BT601  # Players would guess it from the size.
+        reformatter = VideoReformatter()  # Setting one up for each frame takes long.
 
         def write(frame: Frame) -> None:
-            picture = av.VideoFrame.from_ndarray(_even(frame.image), format="rgb24").reformat(
-                stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU601
+            colours = av.VideoFrame.from_ndarray(_even(frame.image), format="rgb24")
+            picture = reformatter.reformat(
+                colours, stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU601
             )
             picture.pts, picture.time_base = round(frame.time / tick), tick
             for packet in stream.encode(picture):

@@ -3,12 +3,18 @@
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from sotlab.core.boxes import Floats
 from sotlab.core.errors import require
 
-ScaleCount = Annotated[int, Field(ge=1, le=33)]
+
+def _odd(count: int) -> int:
+    require(count % 2 == 1, f"tracker.scales={count} must be odd, to include the present one.")
+    return count
+
+
+ScaleCount = Annotated[int, Field(ge=1, le=33), AfterValidator(_odd)]
 ScaleStep = Annotated[float, Field(ge=1, le=2)]
 
 ZOOM_LIMITS = (0.2, 5.0)
@@ -17,5 +23,4 @@ ZOOM_LIMITS = (0.2, 5.0)
 
 def scale_factors(count: int, step: float) -> Floats:
     """Return the zooms: first 1, so that the current size wins a tie, then down and up in turn."""
-    require(count % 2 == 1, f"tracker.scales={count} must be odd, to include the present one.")
     return np.asarray(step ** np.array(sorted(np.arange(count) - count // 2, key=abs)), np.float64)

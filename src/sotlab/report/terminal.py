@@ -46,7 +46,7 @@ def print_evaluation(evaluation: Evaluation, folder: Path) -> None:
     table = new_table("target", *headers.values())
     for name in evaluation.by_target:
         table.add_row(name, *cells(evaluation.scores([name]), headers))
-    console.print(table)
+    console.detail(table)
     print_result(evaluation, folder)
 
 
@@ -57,7 +57,7 @@ def print_epochs(epochs: list[dict[str, dict[str, float]]], milestones: dict[str
             roles = [_ROLES.get(role, role) for role, at in milestones.items() if at == epoch]
             label = f"{epoch} {', '.join(roles)}"
             table.add_row(label, cells(scores["val"])[0], *cells(scores["benchmark"]))
-    console.print(table)
+    console.detail(table)
 
 
 def print_contents(contents: Contents) -> None:
@@ -147,8 +147,11 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
         *([f"{fps:,.0f} fps side by side"] if (fps := evaluation.batch_fps) else []),
     ]
     title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
-    console.print(f"{title}: {', '.join(parts)}", style="bold")
-    console.print(f"Output: {folder}")
+    line = f"{title}: {', '.join(parts)}"
+    console.print(
+        f"{console.job}: {line}" if console.job else line, style=None if console.job else "bold"
+    )
+    console.detail(f"Output: {folder}")
 
 
 def _further_scores(evaluation: Evaluation) -> dict[str, float]:

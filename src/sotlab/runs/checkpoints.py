@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 ENTRY = "sotlab"
+_REMEDY = "Name a run's checkpoints/best.ckpt or last.ckpt, or a file from task=export."
 
 NETWORK_PREFIX = "network."
 
@@ -45,6 +46,12 @@ def checkpoint_entries(parts: Mapping[str, StoredPart]) -> dict[str, Any]:
     return {ENTRY: _Description(format_version=FORMAT_VERSION, parts=dict(parts)).model_dump()}
 
 
+def existing_checkpoint(path: str | Path) -> Path:
+    path = Path(path).expanduser()
+    require(path.is_file(), f"checkpoint={path} is not a file. {_REMEDY}")
+    return path
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
@@ -60,9 +67,7 @@ class Checkpoint:
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
-        path = Path(path).expanduser()
-        remedy = "Name a run's checkpoints/best.ckpt or last.ckpt, or a file from task=export."
-        require(path.is_file(), f"checkpoint={path} is not a file. {remedy}")
+        path = existing_checkpoint(path)
         from sotlab.runs.checkpoint_files import content_of, is_finite  # They need PyTorch.
 
         data = path.read_bytes()
@@ -73,14 +78,16 @@ class Checkpoint:
         except SotlabError:
             raise
         except Exception as error:  # Neither library has one error type for a bad file.
-            raise SotlabError(f"{path} is damaged, or not a sotlab checkpoint. {remedy}") from error
+            raise SotlabError(
+                f"{path} is damaged, or not a sotlab checkpoint. {_REMEDY}"
+            ) from error
         refuse_newer_format(path, version, FORMAT_VERSION)
         try:
             checked = _Content.model_validate(content)
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"]))
             raise SotlabError(
-                f"{path} is damaged: its {key} is missing or wrong. {remedy}"
+                f"{path} is damaged: its {key} is missing or wrong. {_REMEDY}"
             ) from error
         weights = {
             key.removeprefix(NETWORK_PREFIX): tensor

@@ -37,4 +37,4 @@ def write_page(run: RunSpec, contents: Contents) -> None:
     from sotlab.report.page import write_report  # Without a report, nobody waits for Matplotlib.
 
     page = write_report(run.folder, contents, run.config["report"]["max_targets"])
-    console.print(f"Report: {page}")
+    console.detail(f"Report: {page}")

@@ -16,6 +16,7 @@ from sotlab.core.progress import console
 from sotlab.core.run_files import ResultFile, track_boxes_name
 from sotlab.core.tracker import Estimate
 from sotlab.media.annotation import annotated
+from sotlab.media.background import written_behind
 from sotlab.media.footage import Footage, Frame
 from sotlab.media.writing import writing_mp4
 
@@ -52,7 +53,7 @@ def tracking_results(
     ):
         boxes = [files.enter_context(_writing_rows(path)) for path in paths]
         table = files.enter_context(_writing_rows(folder / ResultFile.TRACK_TABLE))
-        show = files.enter_context(film) if annotate else None
+        show = files.enter_context(written_behind(files.enter_context(film))) if annotate else None
         table.write(f"frame,seconds,{'target,' * (targets > 1)}x,y,w,h,confidence\n")
         try:
             yield add

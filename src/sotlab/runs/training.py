@@ -60,7 +60,7 @@ class TrainingRun:
             )
             for failure in sorted(self.counts.unreadable)[:5]:
                 console.print(f"  {failure}")
-        console.print(
+        console.detail(
             f"best.ckpt is epoch {milestones['best']}, chosen on held-out training videos."
         )
         print_result(best, self.run.folder)

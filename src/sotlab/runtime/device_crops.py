@@ -30,7 +30,7 @@ def resample(cuts: Cuts, side: int, device: torch.device) -> Tensor:
     middles, sizes = (centres - corners[:, None]).reshape(-1, 2), sizes.reshape(-1, 2)
 
     # A large window has several taps to a pixel. Those that a smaller one lacks weigh nothing.
-    counts = oversampling(sizes, side)[:, None]
+    counts = np.array([[oversampling(ratio)] for ratio in (sizes / side).max(axis=1).tolist()])
     taps = np.arange(counts.max())
     steps = (np.arange(side)[:, None] + ((taps + 0.5) / counts)[:, None]) / side - 0.5
     points = middles[:, None] + sizes[:, None] * steps.reshape(len(owners), -1, 1)

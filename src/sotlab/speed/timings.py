@@ -43,7 +43,7 @@ def evaluation(job: Job, runs: list[Run]) -> list[float]:
 def loading(job: Job, steps: int) -> list[float]:
     """Time the loader alone, on one core."""
     _, data, _ = _prepare_training(job)
-    data.workers = 0
+    data.workers, data.is_helped = 0, False
     moments = [time.perf_counter() for _ in islice(data.train_dataloader(), WARM_UP + steps)]
     return _per_pair(moments[WARM_UP - 1 :], data)
 

@@ -1,6 +1,7 @@
 """task=track: follow one or more objects through the user's own video."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,18 +14,23 @@ from sotlab.config.launching import one_device
 from sotlab.config.trackers import TrackerFactory, needs_torch
 from sotlab.core.errors import SotlabError, counted, require
 from sotlab.core.frames import Image
+from sotlab.core.processes import cores
 from sotlab.core.progress import progress
 from sotlab.core.seeds import seed_by
 from sotlab.core.settings import checked
 from sotlab.core.tracker import checked_first_box
 from sotlab.evaluation.following import Follower, Start
+from sotlab.media.background import read_ahead
 from sotlab.media.footage import Footage, Frame
 from sotlab.media.opening import first_frame, open_footage
 from sotlab.runs.folder import refuse_used_folder
 from sotlab.runs.record import write_record
 from sotlab.runs.tracking import tracking_results
+from sotlab.runtime.threads import torch_threads
 
 _MOST_TARGETS = 200
+# From so many bytes on, decoding and encoding keep a core busy.
+_LARGE_FRAME = 3_000_000
 
 FrameNumber = Annotated[int, Field(ge=0, strict=True)]
 
@@ -39,12 +45,19 @@ def track(
     annotate: bool,
 ) -> None:
     refuse_used_folder(job.folder)
-    with open_footage(Path(str(video)).expanduser(), frame_rate) as footage:
+    with (
+        open_footage(Path(str(video)).expanduser(), frame_rate) as source,
+        read_ahead(source.frames) as decoded,
+    ):
+        footage = source._replace(frames=decoded)
         first = first_frame(footage, video)
         starts = _starts(box, start_frame, first.image)
         job, hardware = with_checkpoint(job), one_device(job, wants_gpu=needs_torch(job))
         factory = TrackerFactory(job, hardware.device_name)
-        tracker, precision, device = factory.load()
+        # ONNX Runtime keeps the number of threads with which it is loaded.
+        spares_a_core = first.image.size > _LARGE_FRAME and needs_torch(job)
+        with torch_threads(max(cores() - 1, 1)) if spares_a_core else nullcontext():
+            tracker, precision, device = factory.load()
         job.refuse_unread()
 
         follower = Follower(tracker, lambda: factory.load().tracker, starts)

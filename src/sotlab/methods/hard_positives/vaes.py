@@ -135,7 +135,7 @@ def prepare_vaes(
     # Parallel jobs first share out the work, and only then wait for each other.
     for wait in (False, True):
         if missing := [vae for vae in vaes if not vae.samples_folder.exists()]:
-            for vae in progress("Training VAEs", missing, unit="VAE", delay=0):
+            for vae in progress("Training VAEs", missing, unit="VAE"):
                 vae.ensure(read, device, wait)
     return vaes
 

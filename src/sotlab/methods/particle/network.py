@@ -12,6 +12,7 @@ from sotlab.core.settings import configured
 from sotlab.methods.particle.crbm import ConvRBM
 from sotlab.methods.particle.patches import PATCH_SIDE
 from sotlab.runtime.runtime import Runtime
+from sotlab.runtime.tuning import Tuning
 
 Filters = tuple[Annotated[int, Field(ge=1, le=512)], Annotated[int, Field(ge=1, le=512)]]
 Pooling = Literal["max", "average"]
@@ -101,7 +102,7 @@ class FusionNetwork(nn.Module):
             weights = self.cdbn.layer(0).filters.weight
             torch.default_generator.manual_seed(zlib.crc32(weights.numpy(force=True).tobytes()))
             fresh = FusionNetwork(*filters, self.context, self.cnn.pooling, self.cnn.regions)
-        return Runtime(fold_batch_norm=True).frozen(fresh, weights.device)
+        return Tuning(Runtime(fold_batch_norm=True), weights.device).frozen(fresh)  # type: ignore[call-arg]
 
 
 class _MaxPool(nn.Module):

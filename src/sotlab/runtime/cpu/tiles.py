@@ -161,7 +161,7 @@ def _to_points_threaded(
     count: int, parts: int, images: Array, matrix: Array, points: Array
 ) -> None:
     for part in prange(parts):
-        first, last = np.int64(part) * count // parts, (np.int64(part) + 1) * count // parts
+        first, last = int(np.int64(part)) * count // parts, int(np.int64(part + 1)) * count // parts
         _to_points(first, last, images, matrix, points)
 
 
@@ -177,5 +177,5 @@ def _to_images_threaded(
     floor: float,
 ) -> None:
     for part in prange(parts):
-        first, last = np.int64(part) * count // parts, (np.int64(part) + 1) * count // parts
+        first, last = int(np.int64(part)) * count // parts, int(np.int64(part + 1)) * count // parts
         _to_images(first, last, units, points, matrix, images, bias, floor)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import conv2d, pad
 
 from sotlab.runtime.cpu.tiles import STEP, Array, to_images, to_points
 
@@ -76,14 +76,17 @@ def _filters_of(conv: nn.Conv2d) -> Tensor:
     weight = _at_stride_one(conv.weight, conv.stride[0])
     by_tap = weight.unflatten(0, (conv.groups, -1)).permute(3, 4, 0, 1, 2)
     g = _matrices(weight.shape[2]).g
-    return (g @ by_tap.reshape(g.shape[1], -1)).view(-1, *by_tap.shape[3:]).mT
+    points: Tensor = g @ by_tap.reshape(g.shape[1], -1)
+    return points.view(-1, *by_tap.shape[3:]).mT
 
 
 def _convolve(inputs: Tensor, filters: Tensor, conv: nn.Conv2d, relu: bool) -> Tensor:
     kernel, stride = conv.kernel_size[0], conv.stride[0]
     size = [(side - kernel) // stride + 1 for side in inputs.shape[2:]]
     if min(size) < 1 or inputs.shape[1] != conv.in_channels:
-        return nn.Conv2d.forward(conv, inputs)  # It words the error.
+        return conv2d(
+            inputs, conv.weight, conv.bias, stride, groups=conv.groups
+        )  # It words the error.
     images = _at_stride_one(inputs, stride).permute(0, 2, 3, 1)
     taps = math.ceil(kernel / stride)
     images = images[:, : size[0] + taps - 1, : size[1] + taps - 1] if stride > 1 else images
