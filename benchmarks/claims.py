@@ -3,7 +3,8 @@
     python benchmarks/claims.py 'BASELINE_RUNS' 'OTHER_RUNS' ...
 
 Each pattern matches one arm's seeds. There is a row for otb and extra together, for each benchmark
-and for OTB's attributes. Intervals are a sweep's. Those of the attributes hold together.
+and for OTB's attributes. Only benchmarks that all runs have count.
+Intervals are a sweep's. Those of the attributes hold together.
 """
 
 import glob
@@ -58,10 +59,13 @@ def cell(difference: Difference) -> str:
     return f"[{low:+.3f}, {high:+.3f}] {difference.verdict(MARGIN)}"
 
 
+def runs_matching(pattern: str) -> list[StoredRun]:
+    runs = [open_run(Path(one), "") for one in sorted(glob.glob(pattern))]
+    return runs or sys.exit(f"No run matches {pattern}.")
+
+
 def main(*patterns: str) -> None:
-    baseline, *arms = (
-        [open_run(Path(one), "") for one in sorted(glob.glob(pattern))] for pattern in patterns
-    )
+    baseline, *arms = map(runs_matching, patterns)
     for pattern, arm in zip(patterns[1:], arms, strict=True):
         print(f"{pattern}\nGroup | Targets | Means | Effect | Here | On such videos | Seeds needed")
         for name, values in sorted(groups_of([baseline, arm]).items()):

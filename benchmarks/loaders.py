@@ -7,7 +7,7 @@ import sys
 from statistics import median
 
 from sotlab.config.job import Job
-from sotlab.speed.timings import loading
+from sotlab.speed.training_timings import loading
 
 if __name__ == "__main__":
     job = Job.of_command(["trainer=cpu", *sys.argv[1:]])

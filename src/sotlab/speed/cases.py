@@ -21,7 +21,7 @@ from sotlab.core.settings import flatten, override_key
 from sotlab.datasets.integrity import verify_trackable
 from sotlab.evaluation.protocols import Run, one_pass
 from sotlab.runs.export import can_export, exports
-from sotlab.speed import timings
+from sotlab.speed import timings, training_timings
 
 Timing = Callable[[Job], list[float]]
 
@@ -79,9 +79,9 @@ class Cases:
         evaluation = partial(timings.evaluation, runs=self.runs)
         yield self._pair("evaluation", "frame", evaluation, self.subject)
         for name, timing in (
-            ("training step", timings.stepping),
-            ("training with loader", timings.training),
-            ("loader alone", timings.loading),
+            ("training step", training_timings.stepping),
+            ("training with loader", training_timings.training),
+            ("loader alone", training_timings.loading),
         ):
             yield self._pair(name, "pair", partial(timing, steps=self.plan.steps), self.subject)
         for name, other in self.plan.others.items():

@@ -25,7 +25,9 @@ def estimate_seconds(job: Job) -> float:
     frames = sum(len(run.sequence) for run in runs)
     trial = replace(job, config=job.config | _silent(job))
     if pairs >= _LEAST_RATIO * _STEPS * data["batch_size"]:
-        seconds += pairs * timings.training(trial, _STEPS, prepared=False)[0]
+        from sotlab.speed.training_timings import training  # It brings Lightning along.
+
+        seconds += pairs * training(trial, _STEPS, prepared=False)[0]
     if frames >= _LEAST_RATIO * _RUNS * _FRAMES:
         # They are spread over the frames, since a long video of large frames costs the most.
         spread = [run for run in runs for _ in range(math.ceil(len(run.sequence) / _FRAMES))]
