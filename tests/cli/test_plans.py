@@ -14,7 +14,7 @@ import torch
 
 from sotlab.config.job import Job
 from sotlab.launch import capacity, gpu_probe
-from sotlab.speed import timings
+from sotlab.speed import timings, training_timings
 from tests.support import (
     NO_WANDB,
     REPOSITORY,
@@ -41,7 +41,7 @@ GRID = ["loss=logistic,triplet", "seed=0,1,2"]
 def test_the_estimate_is_the_work_times_its_pace_over_the_jobs_at_once(
     sotlab, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(timings, "training", lambda *_, **__: [0.5])
+    monkeypatch.setattr(training_timings, "training", lambda *_, **__: [0.5])
     monkeypatch.setattr(timings, "start_and_frame", lambda *_: (2.0, 0.25))
     work = [
         "data.pairs_per_epoch=1000",

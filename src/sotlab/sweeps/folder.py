@@ -21,6 +21,7 @@ _PLAIN_VALUE = re.compile(r"[\w.+-]{1,40}")
 _LONGEST_NAME = 200
 _FREE_TO_CHANGE = re.compile(
     r"output_dir|cache_dir|(wandb|report|logger)(\..*)?|data\.(workers|cache_mb)|trainer\.enable_\w+"
+    r"|runtime\.processes"
     r"|(runtime|trainer)\.precision"  # Each job compares the one that it comes to use.
     r"|sweep(\.(?!measure|frames).*)?"  # The measure is fixed before any result is known.
 )
