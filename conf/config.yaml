@@ -42,7 +42,7 @@ data:
   max_val_videos: 20 # Held-out videos are tracked every epoch to choose best.ckpt.
   max_val_frames: 50
   val_starts: 3 # Of each held-out track, forwards and again backwards, as under multistart.
-  workers: auto # Of each rank. auto is helpers on a CPU's idle cores, or all that fit beside a GPU.
+  workers: auto # Loader processes of each rank. auto uses a CPU's idle time, or a GPU's spare cores.
   cache_mb: 0 # Of decoded frames, in each worker.
   reduced_decoding: true # Of a JPEG whose target is so large that its crops would shrink it anyway.
   crop_cache: false # Packs each frame's crop into cache_dir once. See docs/speed.md.

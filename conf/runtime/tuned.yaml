@@ -10,6 +10,6 @@ decode_ahead: true
 # Runs that advance in one batch, which gives batch_fps in place of fps. auto is 32 on a GPU except
 # on GOT-10k, and else 1. held_out batches only the held-out videos.
 side_by_side: auto
-# On a CPU, so many processes share the runs, and the cores. auto is one for each core, except where
-# side_by_side keeps a run alone for its speed.
+# On a CPU, so many processes share the runs. auto is one for each core, but only one where the
+# speed will be published.
 processes: auto

@@ -17,7 +17,7 @@ def read(tmp_path):
 def test_the_second_reading_opens_no_annotation(read, monkeypatch, capsys):
     monkeypatch.setattr(index, "_MANY_VIDEOS", 1)
     first = read()
-    assert "Indexing " in capsys.readouterr().out
+    assert "Indexing " in capsys.readouterr().err
     monkeypatch.setattr(vid, "_read_objects", None)
     second = read()
     assert fingerprint(second.train) == fingerprint(first.train) != fingerprint(second.val)

@@ -2,6 +2,7 @@
 
 from unittest.mock import Mock
 
+import joblib
 import pytest
 import submitit
 import torch
@@ -89,7 +90,7 @@ def test_the_batch_and_the_rate_grow_with_the_gpus(settings, gpus, batch, rate):
 
 
 def test_workers_fit_the_granted_cores_and_the_memory(monkeypatch):
-    monkeypatch.setattr(capacity.joblib, "cpu_count", lambda: 96)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 96)
     monkeypatch.setattr(capacity.psutil, "virtual_memory", lambda: Mock(available=2**40))
     monkeypatch.setattr(capacity.Path, "read_text", lambda _: "max")
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "10")

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from sotlab.core.errors import SotlabError
 from sotlab.runtime.cpu import winograd
 from sotlab.runtime.cpu.winograd import FrozenWinograd, TrainedWinograd, pays_for
 from sotlab.runtime.threads import torch_threads
@@ -54,3 +55,10 @@ def test_an_input_that_does_not_fit_is_refused_as_by_pytorch(shape):
 def test_other_convolutions_are_left_alone(setting):
     assert pays_for(nn.Conv2d(256, 256, 3))
     assert not pays_for(nn.Conv2d(256, 256, 3, **setting))
+
+
+def test_second_derivatives_are_refused_with_the_remedy():
+    conv, inputs = nn.Conv2d(2, 2, 3), torch.randn(1, 2, 6, 6, requires_grad=True)
+    conv.__class__ = TrainedWinograd
+    with pytest.raises(SotlabError, match=r"runtime\.winograd=false"):
+        torch.autograd.grad(conv(inputs).sum(), inputs, create_graph=True)

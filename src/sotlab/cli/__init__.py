@@ -6,6 +6,7 @@ import os
 import sys
 import time
 
+import cv2
 import hydra
 from omegaconf import OmegaConf
 
@@ -102,6 +103,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     # PyTorch's threads would spin for milliseconds after each operation, on cores that others need.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+    cv2.setNumThreads(0)  # Whole frames and figures are shared among the cores instead.
     # Makes Hydra raise its errors, so that they can be worded like ours.
     os.environ["HYDRA_FULL_ERROR"] = "1"
     try:

@@ -106,7 +106,9 @@ def asked_for_text(arguments: list[str]) -> str | None:
         return version
     if not {"--help", "-h"} & set(arguments):
         return None
-    pairs = list(pairwise(["", *arguments]))
+    pairs = list(
+        pairwise(part for one in arguments for part in re.split("(?<=^--config-dir)=", one))
+    )
     folders = [Path(one).absolute() for flag, one in pairs if flag in ("--config-dir", "-cd")]
     words = [one for one in rewritten(arguments) if "=" in one and not one.startswith("-")]
     if not words:
@@ -134,7 +136,7 @@ def _task_help(name: str, config: DictConfig, folders: list[Path]) -> Iterator[s
         key: text for key, text in _explanations(next(filter(Path.is_file, files))).items() if text
     }
     general = _explanations(BUILT_IN / "config.yaml")
-    for key in (*task.settings.split(), *["output_dir"] * (name != "dashboard")):
+    for key in task.settings.split() + ([] if name == "dashboard" else ["output_dir"]):
         group, _, inner = key.partition(".")
         texts[key] = (
             general.get(key) or _explanations(BUILT_IN / f"{group}/{_USUAL[group]}.yaml")[inner]
@@ -156,7 +158,7 @@ def _explanations(file: Path) -> dict[str, str]:
         if match := _SETTING.fullmatch(line):
             path[len(match[1]) // 2 :] = [match[2]]
             is_required = match[3].strip() == "???" and file.parent.name == "task"
-            found[".".join(path)] = "Required. " * is_required + (match[4] or "")
+            found[".".join(path)] = f"Required. {match[4]}" if is_required else match[4] or ""
     return found
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from sotlab.cli.sweep_progress import rounds
 from sotlab.config.job import Job
 from sotlab.config.overrides import swept_values
 from sotlab.core.errors import counted, duration
@@ -122,7 +123,7 @@ class SweepPlan:
         arms = {_arm_of(words): words for words in self._waiting}
         timed = list(arms.values())[:: math.ceil(len(arms) / _TIMED_ARMS)]
         seconds = list(self._timings(timed))
-        return sum(seconds) / max(len(seconds), 1) * math.ceil(len(self._waiting) / self.at_once)
+        return sum(seconds) / max(len(seconds), 1) * rounds(len(self._waiting), self.at_once)
 
     def _timings(self, jobs: list[Words]) -> Iterator[float]:
         from sotlab.runtime.threads import torch_threads  # These bring PyTorch along.

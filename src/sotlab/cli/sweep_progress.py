@@ -1,6 +1,7 @@
 """One display for a whole sweep. Jobs leave a mark as they end, in whichever process they ran."""
 
 import shutil
+import sys
 import threading
 import time
 from collections.abc import Collection, Iterator
@@ -37,7 +38,7 @@ def showing_progress(
             if has_news:
                 total = elapsed * rounds(len(waiting), at_once) / rounds(done, at_once)
             text = status(done, len(waiting), total - elapsed)
-            if console.is_terminal:
+            if sys.stderr.isatty():
                 filled = _BAR_WIDTH * done // max(len(waiting), 1)
                 console.show_status(f"[{'#' * filled:<{_BAR_WIDTH}}] {text}")
             elif has_news and done < len(waiting):

@@ -17,7 +17,7 @@ from sotlab.cli.plans import SweepPlan
 from sotlab.cli.searches import is_search, prepare_search
 from sotlab.cli.sweep_progress import showing_progress
 from sotlab.config.composing import compose, config_loader
-from sotlab.config.early_checks import check_early
+from sotlab.config.early_checks import check_shared
 from sotlab.config.general_settings import GENERAL_KEYS
 from sotlab.config.job import Job, absolute
 from sotlab.config.sweep_usage import jobs_of, refuse_unread_in_sweep, trials_of
@@ -76,7 +76,7 @@ class StartSweep(Callback):
         settings, has_launcher = sweep.config["sweep"], _has_launcher(config)
         _check_settings(settings, swept, has_launcher)
         jobs = (trials_of if searches else jobs_of)(overrides.values())
-        _check_shared_settings(sweep, jobs, keys)
+        _check_shared_settings(sweep, jobs, keys, runs_here=not has_launcher)
         refuse_unread_in_sweep(jobs, sweep.config_folders)
         if config.hydra.launcher._target_.endswith("SlurmLauncher"):
             from sotlab.cli.allocations import check_allocations  # It brings PyTorch along.
@@ -110,13 +110,15 @@ def _has_launcher(config: DictConfig) -> bool:
     return is_typed or config.hydra.runtime.choices["hydra/launcher"] != "basic"
 
 
-def _check_shared_settings(sweep: Job, jobs: list[tuple[str, ...]], swept: list[str]) -> None:
+def _check_shared_settings(
+    sweep: Job, jobs: list[tuple[str, ...]], swept: list[str], runs_here: bool
+) -> None:
     """Refuse a mistake that would end every job."""
     try:
         first = sweep.step(jobs[0])
     except Exception:  # The job will report what is wrong with it.
         return
-    check_early(first, swept)
+    check_shared(first, swept, runs_here)
 
 
 def _check_size(overrides: Iterable[Override]) -> None:

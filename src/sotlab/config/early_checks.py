@@ -15,7 +15,7 @@ from sotlab.config.job import Job
 from sotlab.config.launching import check_trainer
 from sotlab.config.options import STORED_GROUPS, method_groups
 from sotlab.config.source_types import parameters_in_source
-from sotlab.config.trackers import require_network, require_weights
+from sotlab.config.trackers import names_weights, require_network, require_weights
 from sotlab.config.usage import Usage
 from sotlab.core.errors import require
 from sotlab.core.progress import console
@@ -28,38 +28,65 @@ _TASKS = ("train", "evaluate", "track", "vae", "export")
 _RATES = dict.fromkeys(("lr", "backbone_lr", "weight_decay"), NonNegativeFloat | None)
 
 
-def check_early(job: Job, swept: Collection[str] | None = None) -> None:
-    """Check what needs no network. In a sweep, leave to each job what depends on `swept` keys."""
-    task, varying = job.choices["task"], {key.lstrip("+").partition("@")[0] for key in swept or ()}
-    if task not in _TASKS or varying & {"task", "method", "experiment"}:
-        return
-    if swept is None and task in RESUMABLE_TASKS:
+def check_early(job: Job) -> None:
+    """Check a single run, as far as that needs no network."""
+    if (task := job.choices["task"]) in RESUMABLE_TASKS:
         earlier_record(job.folder, task)
-    job = replace(job, usage=Usage(job.usage.references))
-
-    def is_fixed(*groups: str) -> bool:
-        return not any(key.partition(".")[0] in groups for key in varying)
-
-    has_weights = job.config["checkpoint"] is not None or job.config.get("trained") is not None
-    for group in {*method_groups(), "runtime"} & job.config.keys() - varying:
-        if not (has_weights and group in STORED_GROUPS):  # Only the checkpoint knows its parts.
-            _check_values(job, group, varying)
-    if task != "export" and is_fixed("trainer"):
-        check_trainer(job)
-    if job.config["checkpoint"] is not None and task != "vae" and is_fixed("checkpoint", "seed"):
-        existing_checkpoint(job.config["checkpoint"])
-    if not has_weights and is_fixed("tracker"):
-        _check_tracker(job)
-    if swept is None:
+    if task in _TASKS:
+        _check_settings(job, varying=set())
         _refuse_idle_groups(job)
-    with console.capture():  # The task opens them again, and says what there is to say.
+        _check_files(job, varying=set())
+
+
+def check_shared(job: Job, swept: Collection[str], runs_here: bool) -> None:
+    """Check what this job has in common with all others of its sweep."""
+    varying = {key.lstrip("+").partition("@")[0] for key in swept}
+    for _ in job.usage.references:  # A setting may refer to one that refers to a swept one.
+        varying |= {key for key, others in job.usage.references.items() if others & varying}
+    if job.choices["task"] in _TASKS and not varying & {"task", "method", "experiment"}:
+        _check_settings(job, varying)
+        if runs_here:  # A cluster's nodes may have files that this machine lacks.
+            _check_files(job, varying)
+
+
+def _check_settings(job: Job, varying: set[str]) -> None:
+    task, groups = job.choices["task"], _groups_of(varying)
+    for group in {*method_groups(), "runtime"} & job.config.keys() - varying:
+        if not (names_weights(job) and group in STORED_GROUPS):  # Only they know their parts.
+            _check_values(job, group, varying)
+    if task != "export" and "trainer" not in groups:
+        check_trainer(job)
+    if task in ("train", "vae") and "data" not in groups:
+        data_settings(job)
+    if not (names_weights(job) or groups & {"tracker", "checkpoint"}):
+        _check_tracker(job)
+
+
+def _check_files(job: Job, varying: set[str]) -> None:
+    """Open sotlab's own readers, which keep an index of anything that is slow to read again."""
+    task, groups, job = job.choices["task"], _groups_of(varying), _unread_copy(job)
+
+    def is_fixed(group: str) -> bool:
+        is_ours = str(job.config[group].get("_target_")).startswith("sotlab.")
+        return is_ours and is_chosen(job, group) and group not in groups
+
+    if job.config["checkpoint"] is not None and task != "vae" and "checkpoint" not in groups:
+        existing_checkpoint(job.config["checkpoint"])
+    is_scored = task in RESUMABLE_TASKS and job.choices["benchmark"] != "held_out"
+    with console.capture():  # The task opens them again, and prints their notices then.
         if task in ("train", "vae") and is_fixed("data"):
-            data_settings(job)
-            if is_chosen(job, "data"):
-                open_videos(job)
-        is_scored = task in ("train", "evaluate") and is_chosen(job, "benchmark")
-        if is_scored and is_fixed("benchmark", "data") and job.choices["benchmark"] != "held_out":
+            open_videos(job)
+        if is_scored and is_fixed("benchmark"):
             open_benchmark(job)
+
+
+def _groups_of(keys: set[str]) -> set[str]:
+    return {key.partition(".")[0] for key in keys}
+
+
+def _unread_copy(job: Job) -> Job:
+    """Return a job on which reading a setting does not count for the real one."""
+    return replace(job, usage=Usage(job.usage.references))
 
 
 def _check_values(job: Job, group: str, varying: Collection[str]) -> None:
@@ -97,7 +124,7 @@ def _refuse_idle_groups(job: Job) -> None:
         if parameters is None and group not in ("optimizer", "schedule"):
             return  # A plug-in may take any of them.
         waiting += idle & set(parameters or ())
-    job = replace(job, usage=Usage(job.usage.references))
+    job = _unread_copy(job)
     for key in (job.config.keys() | job.choices.keys()) - idle:
         job.usage.mark(key, job.config.get(key))
     for key, refusal in job.unread().items():

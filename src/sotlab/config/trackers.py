@@ -26,9 +26,13 @@ class BuiltTracker(NamedTuple):
     """Where its network is, as PyTorch names it. It is the CPU for a tracker without one."""
 
 
+def names_weights(job: Job) -> bool:
+    return job.config["checkpoint"] is not None or job.config.get("trained") is not None
+
+
 def needs_torch(job: Job) -> bool:
     """Tell whether the job's tracker may use PyTorch, as any plug-in may."""
-    if job.config["checkpoint"] is not None or job.config.get("trained") is not None:
+    if names_weights(job):
         return True
     tracker = job.component("tracker")
     is_plug_in = not str(tracker.config.get("_target_")).startswith("sotlab.")
@@ -97,9 +101,9 @@ class TrackerFactory:
         uses_device = self.needs_network or self.component.takes("device")
         return BuiltTracker(tracker, precision, self.device if uses_device else "cpu")
 
-    def track_function(self, built: BuiltTracker, benchmark: Benchmark | None = None) -> Track:
+    def track_function(self, built: BuiltTracker, benchmark: Benchmark) -> Track:
         """Return the function that tracks any of a benchmark's runs, as the runtime says."""
-        runtime, title = self.runtime, f"Tracking {benchmark.label if benchmark else ''}"
+        runtime, title = self.runtime, f"Tracking {benchmark.label}"
         batch_size = runtime.batch_size(built.device.startswith("cuda"), benchmark)
         track = partial(
             run_tracker,
@@ -109,11 +113,14 @@ class TrackerFactory:
             decode_ahead=runtime.decode_ahead,
             title=title,
         )
+        return partial(track_in_processes, track, self.process_count(built, benchmark), title)
+
+    def process_count(self, built: BuiltTracker, benchmark: Benchmark) -> int:
+        runtime = self.runtime
+        is_alone = built.device == "cpu" and runtime.batch_size(False, benchmark) == 1
         # Compiled code starts threads of its own, which a fork would lose.
-        is_shared = built.device == "cpu" and batch_size == 1 and not runtime.compile
-        if not (is_shared and built.tracker.can_fork):
-            return track
-        return partial(track_in_processes, track, runtime.process_count(benchmark), title)
+        can_fork = is_alone and built.tracker.can_fork and not runtime.compile
+        return runtime.process_count(benchmark) if can_fork else 1
 
     def trained_network(self) -> "nn.Module | None":
         """Load the checkpoint's network, unless the tracker needs none."""

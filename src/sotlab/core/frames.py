@@ -39,7 +39,7 @@ def read_frame(path: str | Path, reduction: int = 1, upright: bool = False) -> I
 def verified_size(path: str | Path, quickly: bool = False) -> tuple[int, int]:
     """Return an image's width and height, once it has proved to be readable to its end.
 
-    `quickly` takes the word of a JPEG's header and end mark.
+    With `quickly`, a JPEG that has its header and its end mark is not decoded.
     """
     encoded = _content(path)
     size = _checked_size(encoded, path)

@@ -1,7 +1,10 @@
 """Spreads work over the cores, in forked processes that need no imports and no pickled input."""
 
+import atexit
+import gc
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -25,16 +28,26 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
+_MOST_PROCESSES = 16
 
 
 def cores() -> int:
-    """Return this job's share of the cores: OMP_NUM_THREADS, or all that the process may use."""
+    """Return this job's share of the cores: OMP_NUM_THREADS, or all that it has been granted."""
     share = os.environ.get("OMP_NUM_THREADS", "")
-    if share.isdecimal():
-        return max(int(share), 1)
+    return max(int(share), 1) if share.isdecimal() else granted_cores()
+
+
+def granted_cores() -> int:
+    """Return this process's cores. Slurm and torchrun need not bind it to them."""
     import joblib  # It knows a container's limits, and takes a moment to import.
 
-    return int(joblib.cpu_count())
+    granted = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) or joblib.cpu_count()
+    return max(min(granted, joblib.cpu_count()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
+
+def usual_processes() -> int:
+    """Return one for each core, up to a number that bounds their memory."""
+    return min(cores(), _MOST_PROCESSES)
 
 
 def can_fork() -> bool:
@@ -80,14 +93,17 @@ def forked(work: Callable[[], None]) -> Iterator[BaseProcess]:
     # Python warns of the other threads, whose locks the child never touches.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         child.start()
+    atexit.register(child.kill)  # A generator that is never closed would leave it running.
     try:
         yield child
     finally:
+        atexit.unregister(child.kill)
         child.kill()
         child.join(_POLL_SECONDS)  # One of a low priority may have to wait for its turn to end.
 
 
 def _live(work: Callable[[], None]) -> None:
+    gc.freeze()  # Freeing the parent's garbage could wait for threads that are not here.
     ignore([signal.SIGINT, signal.SIGTERM, *handled_by_launcher()])  # The parent ends it.
     end_with_parent()
     console.quiet = True
@@ -119,8 +135,16 @@ def _serve(
                 break
             parent.send((place, work(items[place])))
     except Exception as error:
-        error.add_note(traceback.format_exc())
-        parent.send((None, error))
+        parent.send((None, _sendable(error, traceback.format_exc())))
+
+
+def _sendable(error: Exception, trace: str) -> Exception:
+    try:
+        copy: Exception = pickle.loads(pickle.dumps(error))
+    except Exception:  # Not every exception can be rebuilt from its arguments.
+        return RuntimeError(trace)
+    copy.add_note(trace)
+    return copy
 
 
 def end_with_parent() -> None:

@@ -51,7 +51,7 @@ console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 class Bar(Generic[Item]):
     """A bar that shows once the work has proved slow, and clears itself afterwards.
 
-    tqdm only words it. Its own bars share a lock and a thread, which are not safe in a fork.
+    tqdm only formats the text. Its own bars share a lock and a thread, which a fork could break.
     """
 
     def __init__(self, title: str, items: Iterable[Item], unit: str, total: int | None) -> None:

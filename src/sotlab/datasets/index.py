@@ -1,6 +1,7 @@
 """An index of a split's tracks, kept in the cache folder until the split's files change."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from sotlab.core.code_digests import code_digest
 from sotlab.core.digests import stamp, text_digest
 from sotlab.core.errors import SotlabError
 from sotlab.core.findings import Findings
-from sotlab.core.progress import console, progress
+from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
 from sotlab.core.sequence_files import load_sequences, save_sequences
 
@@ -52,8 +53,8 @@ def index(
 
 def _read_all(split: Path, videos: list[Video], read: Reader, findings: Findings) -> list[Sequence]:
     tracks = []
-    if len(videos) >= _MANY_VIDEOS:
-        console.print(f"Indexing {len(videos):,} videos in {split}. Later runs will not need to.")
+    if len(videos) >= _MANY_VIDEOS:  # An early check may do this, and holds back the console.
+        print(f"Indexing {len(videos):,} videos in {split}, once.", file=sys.stderr)
     for video in progress(f"Indexing {split.name}", videos, unit="video"):
         with findings.noting():
             tracks += read(video, findings)

@@ -13,7 +13,7 @@ from sotlab.core.digests import digest_if_readable, files_digest, stamp, text_di
 from sotlab.core.errors import FrameError
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.frames import verified_size
-from sotlab.core.processes import cores, forked_map
+from sotlab.core.processes import forked_map, usual_processes
 from sotlab.core.progress import progress
 from sotlab.core.sequence import Sequence
 from sotlab.datasets.labels import no_frames
@@ -78,7 +78,9 @@ def decode_all(paths: list[str], findings: Findings, quickly: bool = False) -> d
     portions = [paths[at : at + _FILES_AT_A_TIME] for at in range(0, len(paths), _FILES_AT_A_TIME)]
     found: dict[str, Size | FrameError] = {}
     with progress("Checking frames", paths, unit="frame") as bar:
-        for at, some in forked_map(lambda some: list(map(measure, some)), portions, cores()):
+        for at, some in forked_map(
+            lambda some: list(map(measure, some)), portions, usual_processes()
+        ):
             found |= zip(portions[at], some, strict=True)
             bar.update(len(some))
     for path in paths:

@@ -40,10 +40,10 @@ def track_in_processes(
     track: Track, processes: int, title: str, runs: list[Run]
 ) -> Iterator[Trajectory]:
     """Yield each run's trajectory, from processes that each take the longest portion left."""
-    frames = _frames_in(runs)
-    if processes == 1 or len(runs) == 1 or frames < _FEWEST_FRAMES:
+    if not is_shared(runs, processes):
         yield from track(runs)
         return
+    frames = _frames_in(runs)
     most = min(frames // (_PORTIONS_FOR_A_PROCESS * processes), _MOST_FRAMES_IN_A_PORTION)
     portions = sorted(_portions(runs, most), key=_frames_in, reverse=True)
     with progress(title, range(frames), unit="frame") as bar:
@@ -54,6 +54,10 @@ def track_in_processes(
             yield from (
                 Trajectory(run, **one) for run, one in zip(portions[at], found, strict=True)
             )
+
+
+def is_shared(runs: list[Run], processes: int) -> bool:
+    return min(processes, len(runs)) > 1 and _frames_in(runs) >= _FEWEST_FRAMES
 
 
 def _portions(runs: list[Run], most_frames: int) -> Iterator[list[Run]]:

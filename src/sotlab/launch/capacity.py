@@ -6,21 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import joblib
 import psutil
 
-from sotlab.core.processes import cores
+from sotlab.core.processes import cores, granted_cores
 from sotlab.core.settings import Settings
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _MB_OF_A_JOB, _MB_OF_A_WORKER = 3000, 500
 _MOST_WORKERS = 16
-
-
-def granted_cores() -> int:
-    """Return this process's cores. Slurm and torchrun need not bind it to them."""
-    granted = int(os.environ.get("SLURM_CPUS_PER_TASK", 0)) or joblib.cpu_count()
-    return max(min(granted, joblib.cpu_count()) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
 
 
 def loader_workers(own_cores: int, cache_mb: int) -> int:

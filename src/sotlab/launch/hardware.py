@@ -16,9 +16,9 @@ import cv2
 from pydantic import Field
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.processes import granted_cores
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Settings
-from sotlab.launch.capacity import granted_cores
 
 if TYPE_CHECKING:  # One process on the CPU is found without PyTorch and Lightning.
     import torch

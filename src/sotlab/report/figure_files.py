@@ -9,7 +9,7 @@ import PIL.Image
 from matplotlib.figure import Figure
 
 from sotlab.core.files import write_bytes
-from sotlab.core.processes import cores, forked_map
+from sotlab.core.processes import forked_map, usual_processes
 from sotlab.core.progress import progress
 from sotlab.report.blocks import Picture
 from sotlab.report.raster import DPI, Photo, as_png, rasterise
@@ -34,7 +34,7 @@ def save_pictures(folder: Path, pictures: list[Picture]) -> dict[Picture, SavedP
         return SavedPicture(name, save_figure(folder, names[name].draw(), name))
 
     with house_style():
-        saved = forked_map(save, list(names), cores())
+        saved = forked_map(save, list(names), usual_processes())
         drawn = progress("Drawing", saved, total=len(names), unit="figure")
         return {pictures[at]: one for at, one in drawn}
 

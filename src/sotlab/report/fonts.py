@@ -42,7 +42,8 @@ def _write_small_font(folder: Path) -> None:
     names = [_FAMILY_NAME, _STYLE_NAME, _POSTSCRIPT_NAME]
     options = subset.Options(name_IDs=names, legacy_kern=True, recommended_glyphs=True)
     options.drop_tables += ["GDEF", "GPOS", "GSUB", "MATH", "FFTM"]
-    with subset.load_font(str(font_manager.findfont(_WHOLE)), options) as font:
+    whole = Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf")
+    with subset.load_font(str(whole), options) as font:
         subsetter = subset.Subsetter(options)
         subsetter.populate(unicodes=_USUAL_CHARACTERS)
         subsetter.subset(font)

@@ -129,7 +129,6 @@ def _recycled(kind: Hashable, size: tuple[float, float], places: tuple[Place, ..
     for axes in figure.axes:
         for line in list(axes.lines):
             line.remove()
-        axes.relim()
     return figure
 
 
@@ -160,7 +159,7 @@ def _draw_panel(axes: Axes, panel: Panel, pens: Mapping[str, Pen]) -> dict[str, 
             _use_root_scale(axes, top=1.05 * np.nanmax(errors, initial=25))
     axes.axhline(0.5 if kind == "overlap" else 20, c=GREY, lw=0.6, ls=":")
     axes.set_xlabel("Frame")
-    axes.margins(x=0)
+    axes.set_xlim(numbers[0], max(numbers[-1], numbers[0] + 1))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     return lines
 

@@ -40,15 +40,20 @@ def use_winograd(network: nn.Module) -> None:
     for layers in _sequences(network):
         for index, layer in enumerate(layers):
             if pays_for(layer):
-                later = (
-                    at
-                    for at in range(index + 1, len(layers))
-                    if type(layers[at]) is not nn.Identity
+                layers[index] = FrozenWinograd(
+                    cast(nn.Conv2d, layer), _take_relu(layers, index + 1)
                 )
-                following = next(later, index)
-                if relu := type(layers[following]) is nn.ReLU:
-                    layers[following] = nn.Identity()
-                layers[index] = FrozenWinograd(cast(nn.Conv2d, layer), relu)
+
+
+def _take_relu(layers: nn.Sequential, first: int) -> bool:
+    """Remove the next layer that does anything, if it is a ReLU."""
+    for index in range(first, len(layers)):
+        if type(layers[index]) is nn.ReLU:
+            layers[index] = nn.Identity()
+            return True
+        if type(layers[index]) is not nn.Identity:
+            break
+    return False
 
 
 def train_by_winograd(network: nn.Module) -> None:
@@ -61,7 +66,7 @@ def train_by_winograd(network: nn.Module) -> None:
 
 def restore_convolutions(network: nn.Module) -> None:
     for layer in network.modules():
-        if type(layer).__name__ == "TrainedWinograd":
+        if type(layer).__name__ == "TrainedWinograd":  # Importing it would bring Numba along.
             layer.__class__ = nn.Conv2d
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from sotlab.core.datasets import HELD_OUT, Benchmark, Rules
-from sotlab.core.processes import cores
+from sotlab.core.processes import usual_processes
 from sotlab.core.settings import configured
 from sotlab.runtime.allocator import keep_freed_memory
 
@@ -46,7 +46,7 @@ class Runtime:
         """Count the processes that share the runs on a CPU."""
         if isinstance(self.processes, int):
             return self.processes
-        return 1 if self._is_timed(benchmark) else cores()
+        return 1 if self._is_timed(benchmark) else usual_processes()
 
     def _is_timed(self, benchmark: Benchmark | None) -> bool:
         """Tell whether the speed will be published, as GOT-10k's server does."""

@@ -30,7 +30,9 @@ class Tuning:
         if _backbone(network) is None:
             unused |= {"channels_last", "precision", "winograd", "compile"}
         if self._takes_onnx(network):
-            unused |= {"fold_batch_norm", *["channels_last", "winograd"] * (not trains)}
+            unused |= (
+                {"fold_batch_norm"} if trains else {"fold_batch_norm", "channels_last", "winograd"}
+            )
         # An export has no parameters, and no choice.
         if not (isinstance(network, BoxNetwork) and any(True for _ in network.parameters())):
             unused.add("onnx")

@@ -11,6 +11,8 @@ from sotlab.config.stored_runs import with_stored_run
 from sotlab.config.trackers import TrackerFactory, needs_torch
 from sotlab.core.errors import if_stopped
 from sotlab.datasets.integrity import fingerprints
+from sotlab.evaluation.protocols import plan
+from sotlab.evaluation.sharing import is_shared
 from sotlab.launch.hardware import Hardware
 from sotlab.runs.evaluation import evaluate_in_folder
 from sotlab.runs.further import FurtherEvaluations
@@ -21,7 +23,7 @@ from sotlab.runs.resume import check_folder, earlier_record, require_alike
 
 def evaluate(job: Job, trained: object, weights: object) -> None:
     """`with_stored_run` reads the two settings."""
-    earlier_record(job.folder, "evaluate")  # This is the quickest refusal.
+    earlier_record(job.folder, "evaluate")  # A sweep's job has not been checked yet.
     with if_stopped(job.how_to_resume):
         launch(job, _evaluate, wants_gpu=needs_torch(job))
 
@@ -35,8 +37,9 @@ def _evaluate(job: Job, hardware: Hardware) -> None:
     job.refuse_unread()
 
     digests = fingerprints(job.config["cache_dir"], benchmark=chosen.benchmark.targets)
+    shares = is_shared(plan(*chosen), trackers.process_count(built, chosen.benchmark))
     run = job.describe(
-        hardware.facts(built.device),
+        hardware.facts(built.device) | ({"threads": 1} if shares else {}),
         precision={"tracking": built.precision},
         fingerprints=digests | job.checkpoint_fingerprint,
         **{"origin": job.origin} if job.origin else {},

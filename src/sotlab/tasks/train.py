@@ -27,7 +27,7 @@ from sotlab.training.trainers import fit
 
 
 def train(job: Job) -> None:
-    earlier_record(job.folder, "train")  # This is the quickest refusal.
+    earlier_record(job.folder, "train")  # A sweep's job has not been checked yet.
     with if_stopped(job.how_to_resume):
         launch(job, _train)
 

@@ -13,7 +13,7 @@ from sotlab.runtime.threads import torch_threads
 def run_loop(
     serial: Callable[..., None], threaded: Callable[..., None], count: int, *arguments: Any
 ) -> None:
-    """Call `serial(first, last, ...)` on range(count), or `threaded(bounds, ...)` on its parts.
+    """Call `serial(first, last, ...)` on range(count), or else `threaded(count, threads, ...)`.
 
     One thread never enters Numba's pool, which a forked process could not use.
     """

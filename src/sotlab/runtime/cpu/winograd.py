@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, pad
 
+from sotlab.core.errors import require
 from sotlab.runtime.cpu.tiles import STEP, Array, to_images, to_points
 
 _POINTS = (0, 1, -1, 2, -2, 0.5, -0.5, 0.25)
@@ -128,8 +129,8 @@ class _Winograd(torch.autograd.Function):
         return outputs
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        require(not torch.is_grad_enabled(), "Second derivatives need runtime.winograd=false.")
         (a, b, _), (filters, *kept) = _matrices(context.taps), context.saved_tensors
         gradient, wanted = gradient.contiguous(), context.needs_input_grad
         of_images = gradient.new_zeros(context.shape) if wanted[0] else None
@@ -163,7 +164,7 @@ class _Chunk(NamedTuple):
         return points
 
     def by_tile(self, points: Tensor) -> Array:
-        return points.numpy().reshape(*self.grid[:5], -1)
+        return points.numpy(force=True).reshape(*self.grid[:5], -1)
 
 
 def _chunks(outputs: torch.Size, filters: Tensor, taps: int) -> Iterator[_Chunk]:
