@@ -77,8 +77,7 @@ def test_a_joblib_job_is_placed_on_the_gpu_that_is_free(sotlab, tmp_path, monkey
     for module in (cuda, "lightning.fabric.accelerators.cuda"):
         monkeypatch.setattr(f"{module}.num_cuda_devices", lambda: 2)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    for module in ("gpu_probe", "hardware"):
-        monkeypatch.setattr(f"sotlab.launch.{module}.gpu_problem", lambda _: None)
+    monkeypatch.setattr("sotlab.launch.gpu_probe.gpu_problem", lambda _: None)
     devices = []
     monkeypatch.setattr("sotlab.tasks.train._train", lambda _, on: devices.append(str(on.device)))
     # With one worker, joblib stays in this process.

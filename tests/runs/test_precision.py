@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from sotlab.runtime import runtime
+from sotlab.runtime import tuning
 from sotlab.training.callbacks.seeding import SeedEpochs
 from tests.support import NO_WANDB, TINY_RUN_WITHOUT_VAE, load, read_json, same_weights
 
@@ -14,7 +14,7 @@ SWEEP = ["-m", *RUN, "trainer.max_epochs=1", "sweep.measure=benchmark", "report.
 
 @pytest.fixture
 def move_to_bfloat16(monkeypatch):
-    return lambda: monkeypatch.setattr(runtime, "has_native_bfloat16", lambda _: True)
+    return lambda: monkeypatch.setattr(tuning, "has_native_bfloat16", lambda _: True)
 
 
 def test_a_requeued_run_keeps_its_precision(sotlab, tmp_path, monkeypatch, move_to_bfloat16):

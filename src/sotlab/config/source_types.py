@@ -41,8 +41,8 @@ def parameters_in_source(target: str) -> dict[str, Any] | None:
     is_checked = any(one.startswith(_CHECKING_DECORATORS) for one in decorators)
     own = {key: _type_of(one, module) if is_checked else Any for key, one in annotations.items()}
     passes_on = bool(function.args.kwarg) if function else not node.decorator_list
-    for base in node.bases[:1] if isinstance(node, ast.ClassDef) and passes_on else ():
-        return (parameters_in_source(f"{module}.{ast.unparse(base)}") or {}) | own
+    for base in node.bases if isinstance(node, ast.ClassDef) and passes_on else ():
+        own = (parameters_in_source(f"{module}.{ast.unparse(base)}") or {}) | own
     return own
 
 

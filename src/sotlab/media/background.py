@@ -4,8 +4,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
+from typing import ParamSpec
 
 from sotlab.media.footage import Frame
+
+Arguments = ParamSpec("Arguments")
 
 _WAITING_FRAMES = 3
 
@@ -25,20 +29,21 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
 
 
 @contextmanager
-def written_behind(write: Callable[[Frame], None]) -> Iterator[Callable[[Frame], None]]:
-    """Yield a function that queues a frame. All are written even if the block fails.
+def written_behind(write: Callable[Arguments, None]) -> Iterator[Callable[Arguments, None]]:
+    """Yield a function that queues its calls. All are made even if the block fails.
 
-    A failed write is the last one, and is raised by a later call or at the end.
+    A failed call is the last one, and is raised by a later call or at the end.
     """
     waiting: deque[Future[None]] = deque()
 
-    def write_after(earlier: Future[None] | None, frame: Frame) -> None:
+    def write_after(earlier: Future[None] | None, call: Callable[[], None]) -> None:
         if earlier:
             earlier.result()
-        write(frame)
+        call()
 
-    def queue(frame: Frame) -> None:
-        waiting.append(pool.submit(write_after, waiting[-1] if waiting else None, frame))
+    def queue(*arguments: Arguments.args, **options: Arguments.kwargs) -> None:
+        call = partial(write, *arguments, **options)
+        waiting.append(pool.submit(write_after, waiting[-1] if waiting else None, call))
         if len(waiting) > _WAITING_FRAMES:
             waiting.popleft().result()
 

@@ -25,7 +25,7 @@ from sotlab.media.writing import writing_mp4
 def tracking_results(
     folder: Path, footage: Footage, first: Frame, targets: int, annotate: bool
 ) -> Iterator[Callable[[int, Frame, Mapping[int, Estimate]], None]]:
-    """Yield a function that writes a frame's rows at once, so that no stop can lose them."""
+    """Yield a function that has a frame's results written, while the tracker goes on."""
     # A single target needs no number.
     labels = [str(at + 1) for at in range(targets)] if targets > 1 else [""]
     paths = [folder / track_boxes_name(label) for label in labels]
@@ -34,8 +34,8 @@ def tracking_results(
     def add(number: int, frame: Frame, estimates: Mapping[int, Estimate]) -> None:
         nonlocal done, absent
         shown = {}
-        for at, (box, confidence) in estimates.items():
-            shown[labels[at]] = one = Estimate(np.array(box, np.float64), np.float64(confidence))
+        for at, one in estimates.items():
+            shown[labels[at]] = one
             boxes[at].write(row := format_boxes(one.box[None].round(2), origin=0))
             cells = number, f"{float(frame.time):.6f}", labels[at], row.rstrip()
             table.write(f"{','.join(filter(None, map(str, cells)))},{one.confidence:.4f}\n")
@@ -53,10 +53,11 @@ def tracking_results(
     ):
         boxes = [files.enter_context(_writing_rows(path)) for path in paths]
         table = files.enter_context(_writing_rows(folder / ResultFile.TRACK_TABLE))
-        show = files.enter_context(written_behind(files.enter_context(film))) if annotate else None
+        show = files.enter_context(film) if annotate else None
         table.write(f"frame,seconds,{'target,' * (targets > 1)}x,y,w,h,confidence\n")
         try:
-            yield add
+            with written_behind(add) as queue:
+                yield lambda number, frame, estimates: queue(number, frame, _copied(estimates))
         except SotlabError as error:
             kept = f"The results of the first {counted(done, 'frame')} are kept in {folder}."
             raise SotlabError(f"{error} {kept}") from error
@@ -65,6 +66,14 @@ def tracking_results(
         subject = "A target" if targets > 1 else "The target"
         console.print(f"{subject} was absent in {absent:,}. They have the confidence 0.")
     console.print(f"Output: {folder}")
+
+
+def _copied(estimates: Mapping[int, Estimate]) -> dict[int, Estimate]:
+    """A tracker may later change the arrays that it returned."""
+    return {
+        at: Estimate(np.array(box, np.float64), np.float64(confidence))
+        for at, (box, confidence) in estimates.items()
+    }
 
 
 @contextmanager
