@@ -39,7 +39,8 @@ def run_job(config: DictConfig) -> float | None:
         end_with_parent()
     # Under submitit, each job has a log of its own.
     shares_terminal = in_sweep and _launcher_of(hydra) != "submitit"
-    with console.of_job(Path(hydra.runtime.output_dir).name if shares_terminal else None):
+    name = Path(hydra.runtime.output_dir).name if shares_terminal else None
+    with console.of_job(name, is_first=not in_sweep or int(hydra.job.num) == 0):
         succeeded = _attempt(config, in_sweep)
     if in_sweep:
         mark_ended(absolute(hydra.sweep.dir), int(hydra.job.num))

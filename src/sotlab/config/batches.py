@@ -30,6 +30,6 @@ def with_batch_for(job: Job, gpus: int) -> Job:
         if isinstance(optimizer.get(key), float | int) and f"optimizer.{key}" not in job.given
     }
     changes = [f"data.batch_size={size}", *(f"optimizer.{k}={v:.3g}" for k, v in rates.items())]
-    console.print(f"To keep the GPUs busy: {' '.join(changes)}. Values that you give are kept.")
+    console.notice(f"To keep the GPUs busy: {' '.join(changes)}. Values that you give are kept.")
     config = merged(job.config, {"data": {"batch_size": size}, "optimizer": rates})
     return replace(job, config=config)

@@ -73,7 +73,7 @@ def build_data(job: Job, module: TrackingModule, hardware: Hardware) -> VideoDat
         (videos.dropped_tracks, "track", "with fewer than two usable frames"),
     ):
         if count:
-            console.print(f"Not trained on: {counted(count, kind)} {reason}. See task=check.")
+            console.notice(f"Not trained on: {counted(count, kind)} {reason}. See task=check.")
     data = TrainingData(
         tracks=draw_videos(videos.train, settings.max_videos, seed),
         seed=seed,

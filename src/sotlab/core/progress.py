@@ -13,12 +13,14 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 _REFRESH_SECONDS = 0.5
+_WIDTH_IN_A_FILE = 120
 _ERASE_LINE = "\r\x1b[K"
 
 
 class _Console(Console):
     job: str | None = None
     """The name of the job, while the terminal belongs to its sweep."""
+    _is_first_job = True
 
     def print(self, *objects: Any, **options: Any) -> None:
         self.show_status("")  # Another process of the sweep may have left its bar there.
@@ -29,6 +31,11 @@ class _Console(Console):
         if self.job is None:
             self.print(*objects)
 
+    def notice(self, text: str) -> None:
+        """Print a remark that all jobs of a sweep would repeat, and so only its first one makes."""
+        if self.job is None or self._is_first_job:
+            self.print(text)
+
     def show_status(self, text: str) -> None:
         """Replace the terminal's last line, which the next print erases."""
         if sys.stderr.isatty() and not self.quiet:
@@ -36,8 +43,8 @@ class _Console(Console):
             print(f"{_ERASE_LINE}{text[:width]}\r", end="", file=sys.stderr, flush=True)
 
     @contextmanager
-    def of_job(self, name: str | None) -> Iterator[None]:
-        self.job = name
+    def of_job(self, name: str | None, is_first: bool) -> Iterator[None]:
+        self.job, self._is_first_job = name, is_first
         try:
             yield
         finally:
@@ -46,6 +53,8 @@ class _Console(Console):
 
 # Markup is off so that users' names stay text, and wrapping so that paths can be copied.
 console = _Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+if not console.is_terminal:
+    console.width = max(console.width, _WIDTH_IN_A_FILE)
 
 
 class Bar(Generic[Item]):

@@ -168,7 +168,7 @@ def _read_target(name: str, ground_truth: Path, findings: Findings, for_set: boo
     if known is None or len(boxes) not in (len(known.images), known.images[-1]):
         # Other data sets have a car2 and a Basketball of their own.
         if known:
-            report = findings.defect if for_set else console.print
+            report = findings.defect if for_set else console.notice
             report(
                 f"{ground_truth} has {len(boxes)} rows, but OTB's {known.name} is images "
                 f"{known.images[0]} to {known.images[-1]}. Restore what is missing, or else it is "

@@ -143,7 +143,7 @@ def _has_other_lengths(sequences: list[Sequence], known: dict[str, TargetRow]) -
         if (usual := known[one.name.lower()].frames) and usual != len(one)
     ]
     if altered:
-        console.print(f"These are not the benchmark's own labels: {listing(altered, 3)}.")
+        console.notice(f"These are not the benchmark's own labels: {listing(altered, 3)}.")
     return bool(altered)
 
 

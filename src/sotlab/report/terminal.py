@@ -147,11 +147,12 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
         *([f"{fps:,.0f} fps side by side"] if (fps := evaluation.batch_fps) else []),
     ]
     title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
-    line = f"{title}: {', '.join(parts)}"
-    console.print(
-        f"{console.job}: {line}" if console.job else line, style=None if console.job else "bold"
-    )
-    console.detail(f"Output: {folder}")
+    if console.job:
+        headline = in_a_sentence(SCORES[evaluation.headline].title)
+        console.print(f"{console.job}: {title}: {headline} {scores[evaluation.headline]:.3f}")
+    else:
+        console.print(f"{title}: {', '.join(parts)}", style="bold")
+        console.print(f"Output: {folder}")
 
 
 def _further_scores(evaluation: Evaluation) -> dict[str, float]:

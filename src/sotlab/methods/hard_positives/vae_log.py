@@ -34,7 +34,7 @@ def log_vaes(vaes: list[CachedVae], logger: RunLogger) -> None:
     for name, picture in draw_vaes(vaes).items():
         logger.picture(f"vae-{name}", picture)
     if measured:
-        console.print(
+        console.notice(
             f"VAEs: error on held-out frames {means['held_out_error']:.1f} grey levels, against "
             f"{means['mean_image_error']:.1f} for the mean image, which {better} of "
             f"{len(measured)} beat. Two samples of a frame differ by {means['diversity']:.1f}."
