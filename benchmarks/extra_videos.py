@@ -47,16 +47,20 @@ def upright_boxes(rows: Floats) -> Floats:
     return np.hstack([corners.min(axis=1), np.ptp(corners, axis=1)]).round(4)
 
 
+def write_target(destination: Path, video: Path, first: int, boxes: Floats) -> None:
+    """Copy a frame for each box, from the frame numbered `first` on."""
+    files = frame_files(folder := frames_folder(video))
+    destination.mkdir(parents=True)
+    for number in range(first, first + len(boxes)):
+        shutil.copyfile(folder / files[number], destination / files[number])
+    (destination / "groundtruth.txt").write_text(format_boxes(boxes, origin=0))
+    print(f"{destination.name}: {len(boxes)} frames")
+
+
 def main(root: Path, destination: Path) -> None:
     for name, video, ground_truth in sources(root):
         boxes = upright_boxes(np.loadtxt(ground_truth, delimiter=","))
-        folder, first = frames_folder(video), FIRST_FRAMES.get(name, 1)
-        files = frame_files(folder)
-        (destination / name).mkdir(parents=True)
-        for number in range(first, first + len(boxes)):
-            shutil.copyfile(folder / files[number], destination / name / files[number])
-        (destination / name / "groundtruth.txt").write_text(format_boxes(boxes, origin=0))
-        print(f"{name}: {len(boxes)} frames")
+        write_target(destination / name, video, FIRST_FRAMES.get(name, 1), boxes)
 
 
 if __name__ == "__main__":

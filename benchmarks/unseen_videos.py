@@ -6,16 +6,12 @@ CHECKOUTS holds the repositories that docs/data.md lists, each in a folder of it
 Each target is cut to its first 300 frames.
 """
 
-import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from extra_videos import upright_boxes
-
-from sotlab.core.box_files import format_boxes
-from sotlab.core.frame_files import frame_files, frames_folder
+from extra_videos import upright_boxes, write_target
 
 MAX_FRAMES = 300
 # A repository's folder, the patterns of a video and its 1-based boxes there, and the targets.
@@ -43,13 +39,7 @@ def sources(root: Path) -> Iterator[tuple[str, Path, Path]]:
 def main(root: Path, destination: Path) -> None:
     for name, video, ground_truth in sources(root):
         boxes = upright_boxes(np.loadtxt(ground_truth, delimiter=",", max_rows=MAX_FRAMES))
-        folder, first = frames_folder(video), FIRST_FRAMES.get(name, 1)
-        files = frame_files(folder)
-        (destination / name).mkdir(parents=True)
-        for number in range(first, first + len(boxes)):
-            shutil.copyfile(folder / files[number], destination / name / files[number])
-        (destination / name / "groundtruth.txt").write_text(format_boxes(boxes, origin=0))
-        print(f"{name}: {len(boxes)} frames")
+        write_target(destination / name, video, FIRST_FRAMES.get(name, 1), boxes)
 
 
 if __name__ == "__main__":

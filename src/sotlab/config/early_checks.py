@@ -34,8 +34,8 @@ def check_early(job: Job) -> None:
         earlier_record(job.folder, task)
     if task in _TASKS:
         _check_settings(job, varying=set())
-        _refuse_idle_groups(job)
         _check_files(job, varying=set())
+        _refuse_idle_groups(job)
 
 
 def check_shared(job: Job, swept: Collection[str], runs_here: bool) -> None:
