@@ -40,6 +40,15 @@ def test_it_has_a_direct_convolutions_outputs_and_gradients(
         assert torch.get_num_threads() == threads
 
 
+@pytest.mark.parametrize("kernel", [3, 5])
+@pytest.mark.parametrize(("groups", "bias"), [(1, True), (2, False)])
+@pytest.mark.parametrize("size", [(5, 5), (12, 17)])
+def test_each_output_of_a_small_kernel_equals_a_direct_convolutions(kernel, groups, bias, size):
+    conv = nn.Conv2d(6, 4, kernel, groups=groups, bias=bias).requires_grad_(False)
+    inputs = torch.randn(3, 6, *size)
+    torch.testing.assert_close(FrozenWinograd(conv)(inputs), conv(inputs), atol=1e-4, rtol=1e-4)
+
+
 def test_nan_is_not_hidden_by_the_relu():
     outputs = FrozenWinograd(nn.Conv2d(2, 2, 3), relu=True)(torch.full((1, 2, 6, 6), torch.nan))
     assert outputs.isnan().all()
