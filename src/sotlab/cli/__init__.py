@@ -63,7 +63,7 @@ def _run(arguments: list[str]) -> bool:
 
 def _launch(arguments: list[str]) -> bool:
     StartSweep.started.clear()
-    sys.argv[1:] = arguments
+    sys.argv[1:] = with_flags_last(arguments)
     try:
         with restoring_threads(), StartSweep.display:
             _application()
@@ -82,11 +82,7 @@ def _add_seeds(sweep: Job, arguments: list[str], began: float) -> bool:
     # A seed stays missing if the folder has arms that this command does not name.
     while (seed := next_seed(_described(sweep), began)) is not None and seed not in tried:
         tried.add(seed)
-        if not _launch(
-            with_flags_last(
-                [*arguments, f"seed=choice({seed})", f"output_dir={quoted(sweep.folder)}"]
-            )
-        ):
+        if not _launch([*arguments, f"seed=choice({seed})", f"output_dir={quoted(sweep.folder)}"]):
             return False
     return True
 

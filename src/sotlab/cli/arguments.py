@@ -52,7 +52,6 @@ def rewritten(arguments: list[str]) -> list[str]:
         admit_checkpoint_settings,
         without_demo,
         with_first_job,
-        with_flags_last,
     ):
         arguments = step(arguments)
     return arguments

@@ -101,11 +101,11 @@ _USUAL = {
 
 def asked_for_text(arguments: list[str]) -> str | None:
     """Return the version or the help, if the command asks for either."""
+    if not {"--version", "--help", "-h"} & set(arguments):
+        return None
     version = f"sotlab {metadata.version('sotlab')}"
     if "--version" in arguments:
         return version
-    if not {"--help", "-h"} & set(arguments):
-        return None
     pairs = list(
         pairwise(part for one in arguments for part in re.split("(?<=^--config-dir)=", one))
     )

@@ -25,7 +25,7 @@ class Window:
     angle: float = 0.0
     """The rotation, in radians."""
 
-    def axes(self, side: int | Floats) -> Floats:
+    def axes(self, side: int) -> Floats:
         """Return (2, 2) columns: the frame displacements of one crop pixel right and one down."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return np.asarray(np.array([[cos, -sin], [sin, cos]]) * self.size / side)

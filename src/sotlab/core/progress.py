@@ -78,10 +78,6 @@ class Bar(Generic[Item]):
             )
             console.show_status(text)
 
-    def close(self) -> None:
-        if self._shown > self._began:
-            console.show_status("")
-
     def __iter__(self) -> Iterator[Item]:
         with self:
             for item in self.items:
@@ -92,7 +88,8 @@ class Bar(Generic[Item]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        if self._shown > self._began:
+            console.show_status("")
 
 
 def progress(

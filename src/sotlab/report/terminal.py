@@ -134,9 +134,14 @@ def _print_ranking(comparison: Comparison) -> None:
 
 def print_result(evaluation: Evaluation, folder: Path) -> None:
     scores = evaluation.scores()
+    title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
+    if console.job:
+        headline = in_a_sentence(SCORES[evaluation.headline].title)
+        console.print(f"{console.job}: {title}: {headline} {scores[evaluation.headline]:.3f}")
+        return
     interval = _interval(evaluation, "success_auc")
     parts = [
-        *(f"{title} {scores[key]:.3f}" for key, title in _BEFORE_AUC.items() if key in scores),
+        *(f"{name} {scores[key]:.3f}" for key, name in _BEFORE_AUC.items() if key in scores),
         f"success AUC {scores['success_auc']:.3f}" + (interval and f" (95%: {interval})"),
         f"precision {scores['precision_20px']:.3f}",
         *(
@@ -146,13 +151,8 @@ def print_result(evaluation: Evaluation, folder: Path) -> None:
         *([f"{fps:.{0 if fps >= 10 else 1}f} fps"] if (fps := evaluation.fps) else []),
         *([f"{fps:,.0f} fps side by side"] if (fps := evaluation.batch_fps) else []),
     ]
-    title = f"{evaluation.benchmark.label}, {protocol_title(evaluation.protocol)}"
-    if console.job:
-        headline = in_a_sentence(SCORES[evaluation.headline].title)
-        console.print(f"{console.job}: {title}: {headline} {scores[evaluation.headline]:.3f}")
-    else:
-        console.print(f"{title}: {', '.join(parts)}", style="bold")
-        console.print(f"Output: {folder}")
+    console.print(f"{title}: {', '.join(parts)}", style="bold")
+    console.print(f"Output: {folder}")
 
 
 def _further_scores(evaluation: Evaluation) -> dict[str, float]:

@@ -42,7 +42,7 @@ class Runtime:
             return self.side_by_side
         return _RUNS_ON_A_GPU if on_gpu and not self._is_timed(benchmark) else 1
 
-    def process_count(self, benchmark: Benchmark | None = None) -> int:
+    def process_count(self, benchmark: Benchmark) -> int:
         """Count the processes that share the runs on a CPU."""
         if isinstance(self.processes, int):
             return self.processes

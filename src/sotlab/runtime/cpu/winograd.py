@@ -35,7 +35,9 @@ def pays_for(conv: nn.Module) -> bool:
     """Tell whether a layer is an unpadded convolution with enough work for each pixel."""
     if type(conv) is not nn.Conv2d or (conv.dilation, conv.padding) != ((1, 1), (0, 0)):
         return False
-    shapes = (((3, 3), (1, 1)), ((5, 5), (1, 1)), *[((11, 11), (2, 2))] * (conv.groups == 1))
+    shapes = [((3, 3), (1, 1)), ((5, 5), (1, 1))]
+    if conv.groups == 1:
+        shapes.append(((11, 11), (2, 2)))
     return (
         (conv.kernel_size, conv.stride) in shapes
         and conv.weight[0].numel() >= _FEWEST_TAPS
@@ -85,9 +87,8 @@ def _convolve(inputs: Tensor, filters: Tensor, conv: nn.Conv2d, relu: bool) -> T
     kernel, stride = conv.kernel_size[0], conv.stride[0]
     size = [(side - kernel) // stride + 1 for side in inputs.shape[2:]]
     if min(size) < 1 or inputs.shape[1] != conv.in_channels:
-        return conv2d(
-            inputs, conv.weight, conv.bias, stride, groups=conv.groups
-        )  # It words the error.
+        # PyTorch words the error for an input that does not fit.
+        return conv2d(inputs, conv.weight, conv.bias, stride, groups=conv.groups)
     images = _at_stride_one(inputs, stride).permute(0, 2, 3, 1)
     taps = math.ceil(kernel / stride)
     images = images[:, : size[0] + taps - 1, : size[1] + taps - 1] if stride > 1 else images
