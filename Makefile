@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # PyTorch's build: cpu, cu126 or cu130. pip's configured indexes must offer it.
 TORCH_BUILD ?=

@@ -7,12 +7,12 @@ import sys
 import time
 
 import cv2
-import hydra
 from omegaconf import OmegaConf
 
+from sotlab.cli.application import run_application
 from sotlab.cli.arguments import rewritten, with_flags_last
 from sotlab.cli.help import asked_for_text
-from sotlab.cli.jobs import ReportedError, run_job, stored_errors
+from sotlab.cli.jobs import ReportedError, stored_errors
 from sotlab.cli.messages import report
 from sotlab.cli.searches import print_best
 from sotlab.cli.sweeps import StartSweep, adds_seeds
@@ -39,8 +39,6 @@ OmegaConf.register_new_resolver(
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
-_application = hydra.main("pkg://sotlab.conf", "config", version_base="1.3")(run_job)
-
 
 def _run(arguments: list[str]) -> bool:
     """Return whether every job succeeded. A sweep gets its summary even if some failed."""
@@ -66,7 +64,7 @@ def _launch(arguments: list[str]) -> bool:
     sys.argv[1:] = with_flags_last(arguments)
     try:
         with restoring_threads(), StartSweep.display:
-            _application()
+            run_application()
     except Exception as error:  # A launcher raises one of its own for a job that vanished.
         if not isinstance(error, ReportedError):
             report(error)

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from hydra.errors import InstantiationException
 from hydra.utils import get_object, instantiate
@@ -15,8 +15,6 @@ from pydantic.dataclasses import is_pydantic_dataclass
 
 from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Settings, flatten
-
-Built = TypeVar("Built")
 
 _LIBRARIES = ("torch.", "lightning.")
 _UNEXPECTED = re.compile(r"unexpected keyword argument '(\w+)'")
@@ -119,7 +117,7 @@ def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
-def configure(
+def configure[Built](
     key: str, target: Callable[..., Built], settings: Settings, /, *arguments: Any, **offered: Any
 ) -> Built:
     """Call `target`. An unknown, missing or invalid setting gets a message that names its key."""

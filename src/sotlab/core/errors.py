@@ -17,7 +17,7 @@ class FrameError(SotlabError):
     """An image file that cannot be read whole."""
 
 
-def require(condition: bool, message: str) -> None:
+def require(condition: object, message: str) -> None:
     if not condition:
         raise SotlabError(message)
 

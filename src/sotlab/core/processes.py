@@ -16,16 +16,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from threadpoolctl import threadpool_limits
 
 from sotlab.core.errors import SotlabError
 from sotlab.core.progress import console
 from sotlab.core.signals import handled_by_launcher, ignore
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _POLL_SECONDS = 0.1
 _MOST_PROCESSES = 16
@@ -55,7 +52,7 @@ def can_fork() -> bool:
     return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
-def forked_map(
+def forked_map[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], processes: int
 ) -> Iterator[tuple[int, Result]]:
     """Yield each item's place and result as it is done. The items are begun in their order.

@@ -5,12 +5,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from rich.console import Console
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 _REFRESH_SECONDS = 0.5
 _WIDTH_IN_A_FILE = 120
@@ -57,7 +55,7 @@ if not console.is_terminal:
     console.width = max(console.width, _WIDTH_IN_A_FILE)
 
 
-class Bar(Generic[Item]):
+class Bar[Item]:
     """A bar that shows once the work has proved slow, and clears itself afterwards.
 
     tqdm only formats the text. Its own bars share a lock and a thread, which a fork could break.
@@ -92,7 +90,7 @@ class Bar(Generic[Item]):
             console.show_status("")
 
 
-def progress(
+def progress[Item](
     title: str, items: Iterable[Item], unit: str = "frame", total: int | None = None
 ) -> Bar[Item]:
     return Bar(title, items, unit, total)

@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sotlab.core.errors import SotlabError
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Ranks:
         """Whether this is rank 0, which alone prints and logs."""
         return self.number == 0
 
-    def gather(self, value: Value) -> list[Value]:
+    def gather[Value](self, value: Value) -> list[Value]:
         """Return every rank's value, on every rank."""
         values = [value] * self.count
         if self.count > 1:
@@ -32,7 +30,7 @@ class Ranks:
             distributed.all_gather_object(values, value, group=self.channel)
         return values
 
-    def run_on_rank_zero(self, work: Callable[[], Value]) -> Value:
+    def run_on_rank_zero[Value](self, work: Callable[[], Value]) -> Value:
         """Run `work` on rank 0. The others wait, and get its result or its SotlabError."""
         outcome: list[Any] = [None]
         if self.is_first:

@@ -3,13 +3,12 @@
 import inspect
 from collections.abc import Callable, Iterator
 from importlib import resources
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import yaml
 from pydantic import ConfigDict, Field, validate_call
 
 Settings = dict[str, Any]
-Returned = TypeVar("Returned")
 
 checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
 
@@ -17,7 +16,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
 
 
-def configured(option: str) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
+def configured[Returned](
+    option: str,
+) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
     """Check a function's arguments, and take their defaults from a file such as tracker/kcf.
 
     That file is the one home of the defaults, and explains them. On a dataclass, this applies to

@@ -1,7 +1,7 @@
 """The tracker interface: `init` on the first frame, and `update` on each later one."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +9,6 @@ from numpy.typing import ArrayLike
 from sotlab.core.boxes import Floats, has_area, touches_frame
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.frames import Image
-
-State = TypeVar("State")
 
 ABSENT = 0.0
 """The confidence by which a tracker says that it does not see its target."""
@@ -76,7 +74,7 @@ class Tracker(ABC):
         return None
 
 
-class BatchTracker(Tracker, Generic[State]):
+class BatchTracker[State](Tracker):
     """A tracker that keeps each run's state apart, so that runs can advance side by side."""
 
     _state: State | None = None

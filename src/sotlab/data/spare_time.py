@@ -12,11 +12,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Generic, TypeVar
 
 from sotlab.core.processes import forked
-
-Batch = TypeVar("Batch")
 
 _BATCHES_AHEAD = 4
 _POLL_SECONDS = 0.001
@@ -24,7 +21,9 @@ _PATIENCE = 3
 """How long a batch is waited for, as a multiple of the time that making the last one took."""
 
 
-def loaded_in_spare_time(make: Callable[[int], Batch], count: int, helpers: int) -> Iterator[Batch]:
+def loaded_in_spare_time[Batch](
+    make: Callable[[int], Batch], count: int, helpers: int
+) -> Iterator[Batch]:
     """Yield make(0) to make(count - 1). `make` must be a pure function."""
     with ExitStack() as stack:
         ring = _Ring[Batch](helpers * _BATCHES_AHEAD, stack)
@@ -47,7 +46,7 @@ def loaded_in_spare_time(make: Callable[[int], Batch], count: int, helpers: int)
             yield batch
 
 
-class _Ring(Generic[Batch]):
+class _Ring[Batch]:
     """Pickled batches in shared memory. It has no lock, which a stalled helper could hold."""
 
     def __init__(self, slots: int, stack: ExitStack) -> None:
@@ -72,7 +71,7 @@ class _Ring(Generic[Batch]):
             self.numbers[slot] = number
 
 
-def _help(make: Callable[[int], Batch], numbers: range, ring: _Ring[Batch]) -> None:
+def _help[Batch](make: Callable[[int], Batch], numbers: range, ring: _Ring[Batch]) -> None:
     # After any failure, the training process makes the batch, and so reports the cause.
     with suppress(Exception):
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

@@ -30,7 +30,9 @@ class Curves:
     @classmethod
     def mean(cls, targets: Iterable[Self]) -> Self:
         """Average the targets' curves with equal weights, whatever their lengths."""
-        return cls(*(np.mean(field, axis=0) for field in zip(*map(astuple, targets), strict=True)))
+        fields = zip(*map(astuple, targets), strict=True)
+        success, precision, normalised, error = (np.mean(field, axis=0) for field in fields)
+        return cls(success, precision, normalised, float(error))
 
     def scores(self) -> dict[str, float]:
         return {
@@ -89,7 +91,7 @@ def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> C
     excused = ~valid & rules.from_matlab
     if rules is Rules.LASOT:
         excused &= ~np.isnan(truth).all(axis=1)
-    frames = len(truth) if rules.from_matlab else max(valid.sum(), 1)
+    frames = len(truth) if rules.from_matlab else max(int(valid.sum()), 1)
     known_errors = np.concatenate([_finite_errors(*run) for run in runs])
 
     def within(errors: Floats, thresholds: Floats) -> Floats:
@@ -99,7 +101,7 @@ def score_runs(runs: list[tuple[Floats, Floats]], rules: Rules = Rules.OTB) -> C
         success=(overlap[:, None] > OVERLAP_THRESHOLDS).sum(axis=0) / frames,
         precision=within(error, ERROR_THRESHOLDS),
         normalised_precision=within(normalised, NORMALISED_THRESHOLDS),
-        centre_error=float(known_errors[valid].sum() / max(valid.sum(), 1)),
+        centre_error=float(known_errors[valid].sum() / max(int(valid.sum()), 1)),
     )
 
 

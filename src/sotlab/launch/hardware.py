@@ -142,8 +142,8 @@ def _cpu_name() -> str:
 def prepare_process() -> None:
     # Crops are too small to gain from OpenCV's threads, which fight PyTorch's and hang in forks.
     cv2.setNumThreads(0)
-    # Without a reset, joblib's workers and spawned ranks would pass their start method to loaders.
-    multiprocessing.set_start_method(None, force=True)
+    # Forked loader workers share the decoded frames, and need no seconds for their imports.
+    multiprocessing.set_start_method("fork" if sys.platform == "linux" else None, force=True)
     for package in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(package).setLevel(logging.WARNING)
     for needless in (

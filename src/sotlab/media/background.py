@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import ParamSpec
 
 from sotlab.media.footage import Frame
-
-Arguments = ParamSpec("Arguments")
 
 _WAITING_FRAMES = 3
 
@@ -29,7 +26,9 @@ def read_ahead(frames: Iterator[Frame]) -> Iterator[Iterator[Frame]]:
 
 
 @contextmanager
-def written_behind(write: Callable[Arguments, None]) -> Iterator[Callable[Arguments, None]]:
+def written_behind[**Arguments](
+    write: Callable[Arguments, None],
+) -> Iterator[Callable[Arguments, None]]:
     """Yield a function that queues its calls. All are made even if the block fails.
 
     A failed call is the last one, and is raised by a later call or at the end.

@@ -38,7 +38,7 @@ def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
         aspect = _pixel_aspect(stream, path)
         is_bare = bool(Flags(container.format.flags) & Flags.no_timestamps)
         stated = None if is_bare else stream.average_rate
-        own_rate = stated or stream.guessed_rate or USUAL_RATE
+        own_rate = _exact(stated or stream.guessed_rate or USUAL_RATE)
         # AVI's times are in the order of decoding, and those of a bare stream are made up.
         is_timed = not (rate or is_bare or _kind(container) == "avi")
         pictures = _decoded(container, stream, own_rate, path)
@@ -48,12 +48,17 @@ def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
         yield Footage(frames, rate or own_rate, stream.frames or None)
 
 
+def _exact(ratio: av.AVRational | Fraction) -> Fraction:
+    """FFmpeg's own ratios have 32 bits, which sums of times would outgrow."""
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
 def _open(path: Path) -> InputContainer:
     """Give FFmpeg the open file but no name, and no way to open what a playlist names."""
     with path.open("rb") as file:  # FFmpeg keeps a duplicate of the descriptor.
         options = {"fd": str(file.fileno()), "protocol_whitelist": "fd"}
         try:
-            return av.open("fd:", container_options=options, metadata_errors="replace")
+            return av.open("fd:", container_options=options)
         except av.FFmpegError as error:
             raise SotlabError(
                 f"video={path} cannot be opened ({error.strerror}). It is not a video, its frames "
@@ -83,7 +88,7 @@ def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 def _pixel_aspect(stream: av.VideoStream, path: Path) -> Fraction:
     """Return a pixel's width over its height. The container's value overrides the codec's."""
-    aspect = stream.sample_aspect_ratio or Fraction(1)
+    aspect = _exact(stream.sample_aspect_ratio or Fraction(1))
     require(
         max(aspect, 1 / aspect) <= _MAX_PIXEL_ASPECT,
         f"video={path} states a pixel aspect ratio of {aspect.numerator}:{aspect.denominator}, "
@@ -122,7 +127,7 @@ def _decoded(
             if packet.size and packet.time_base:
                 end = max(packet.dts or 0, packet.pts or 0) + (packet.duration or 0)
                 reached = max(reached, float(end * packet.time_base))
-            if packet.size and packet.stream.type == "audio":
+            if packet.size and packet.stream and packet.stream.type == "audio":
                 sound_ends_whole = not packet.is_corrupt
             if packet.stream is stream and packet.size:
                 last = bytes(packet)

@@ -1,14 +1,12 @@
 """Compiling with Numba, for the loops that arrays cannot express."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def compiled(**options: Any) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     def compile_it(function: Function) -> Function:
         try:
             return cast(Function, njit(cache=True, **options)(function))

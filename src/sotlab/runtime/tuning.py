@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -11,8 +11,6 @@ from sotlab.runtime import layers
 from sotlab.runtime.box_network import BoxNetwork
 from sotlab.runtime.machine import CPU, has_native_bfloat16
 from sotlab.runtime.runtime import Runtime
-
-Network = TypeVar("Network", bound=nn.Module)
 
 _DTYPES = {"bf16-mixed": torch.bfloat16, "16-mixed": torch.float16}
 
@@ -64,7 +62,7 @@ class Tuning:
         elif self.runtime.winograd and self.device.type == "cpu" and not in_16_bits:
             layers.train_by_winograd(backbone)
 
-    def frozen(self, network: Network) -> Network:
+    def frozen[Network: nn.Module](self, network: Network) -> Network:
         """Return a frozen copy for tracking, so that the original can continue training."""
         runtime, device = self.runtime, self.device
         network = copy.deepcopy(network).eval().requires_grad_(False).to(device)

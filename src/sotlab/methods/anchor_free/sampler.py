@@ -76,7 +76,7 @@ class SceneSampler(PairSampler):
         """Make two views of an object or of a part of it, with a warp for the time between them."""
         scenes, track = self.scenes, self.data.tracks[target]
         is_part = rng.random() < scenes.part_share and track.boxes[0, 2:].min() >= _LEAST_DIVISIBLE
-        figure = self.clutter.figure(target, rng, close_up=is_part)
+        figure = self.clutter.figure(target, rng, close_up=bool(is_part))
         box = figure.random_part(rng) if is_part else figure.box
         # The boxes in the crops are drawn around these points.
         rim = centres(box) + box[2:] / 2 * _CIRCLE

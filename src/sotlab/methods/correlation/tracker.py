@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -35,10 +34,7 @@ class TrackState:
         self.centre = np.clip(centre, 0, image.shape[1::-1])
 
 
-Followed = TypeVar("Followed", bound=TrackState)
-
-
-class FilterTracker(BatchTracker[Followed]):
+class FilterTracker[Followed: TrackState](BatchTracker[Followed]):
     @abstractmethod
     def follow(self, state: Followed, image: Image) -> float:
         """Find the target, update the filter, and return the confidence."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -38,8 +38,6 @@ from sotlab.methods.scales import ZOOM_LIMITS, ScaleStep
 from sotlab.runtime.runtime import Runtime
 from sotlab.runtime.threads import one_numpy_thread
 from sotlab.runtime.tuning import Tuning
-
-Seen = TypeVar("Seen")
 
 # However long and thin the target, the crop is at least this much larger.
 _LEAST_REACH = 1.5
@@ -196,7 +194,7 @@ class EnsembleTracker(BatchTracker[TrackState]):
     ) -> dict[int, Sighting]:
         """Try one more place for each of the doubted runs, and return the finds by run."""
 
-        def at_places(
+        def at_places[Seen](
             look: Callable[..., list[Seen]], places: dict[int, Floats]
         ) -> dict[int, Seen]:
             runs = [states[at] for at in places], [images[at] for at in places]
