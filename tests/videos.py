@@ -64,8 +64,8 @@ def write_video(
     with av.open(f"file:{path}", "w", container_options=options) as container:
         if images:
             stream = container.add_stream(codec, rate=Fraction(rate), options=ENCODING)
-            stream.height, stream.width = images[0].shape[:2]
-            stream.pix_fmt = PIXEL_FORMATS.get(codec, "yuv420p")
+            stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+            stream.cctx.pix_fmt = PIXEL_FORMATS.get(codec, "yuv420p")
             if pixel_aspect:
                 stream.codec_context.sample_aspect_ratio = pixel_aspect
             if rotation or mirrored:

@@ -60,7 +60,7 @@ def test_pixels_that_are_not_square_are_tracked_as_shown(track, tmp_path, aspect
     assert found(tmp_path) == expected(8)
     with av.open(str(tmp_path / "run/tracked.mp4")) as container:
         stream = container.streams.video[0]
-        assert (stream.width, stream.height, stream.sample_aspect_ratio) == (96, 64, 1)
+        assert (stream.cctx.width, stream.cctx.height, stream.sample_aspect_ratio) == (96, 64, 1)
 
 
 @pytest.mark.parametrize(("video", "count"), [("clip", 6), ("clip/0.jpg", 1)])

@@ -34,7 +34,7 @@ def file_footage(path: Path, rate: Fraction | None) -> Iterator[Footage]:
     """Open a video file. A `rate` replaces the file's own timestamps."""
     with _open(path) as container:
         stream = _picture_stream(container, path)
-        require_frame_size(stream.width, stream.height, f"video={path}")
+        require_frame_size(stream.cctx.width, stream.cctx.height, f"video={path}")
         aspect = _pixel_aspect(stream, path)
         is_bare = bool(Flags(container.format.flags) & Flags.no_timestamps)
         stated = None if is_bare else stream.average_rate
@@ -72,14 +72,14 @@ def _picture_stream(container: InputContainer, path: Path) -> av.VideoStream:
         one for one in container.streams.video if not one.disposition & Disposition.attached_pic
     ]
     for stream in streams:
-        if stream.codec_context and stream.codec_context.name not in _NOT_VIDEO_CODECS:
+        if stream.cctx and stream.codec_context.name not in _NOT_VIDEO_CODECS:
             return stream
     require(
         not is_truncated(path, _kind(container)),
         f"video={path} is cut off before its first frame. Copy it again.",
     )
     require(
-        all(stream.codec_context for stream in streams),
+        all(stream.cctx for stream in streams),
         f"video={path} has an unknown codec. Convert it to H.264.",
     )
     content = "only sound" if container.streams.audio else "no video"
@@ -116,9 +116,9 @@ def _decoded(
     container: InputContainer, stream: av.VideoStream, rate: Fraction, path: Path
 ) -> Iterator[av.VideoFrame]:
     """Decode past damage, as a player does. Damage at the very end counts as truncation."""
-    codec, kind = stream.codec_context.name, _kind(container)
+    codec, kind = stream.cctx.name, _kind(container)
     if codec == "h264":  # With several threads, it does not flag a frame that it cannot finish.
-        stream.thread_count = 1
+        stream.cctx.thread_count = 1
     key_frame = last = b""
     reached, damaged, ends_whole, sound_ends_whole = 0.0, 0, True, True
     try:
@@ -150,7 +150,7 @@ def _decoded(
         ends_whole = not is_partial_hevc(key_frame, last)
     # FFmpeg forgets a size that is over its own limit.
     require(
-        stream.width > 0,
+        stream.cctx.width > 0,
         f"video={path} has no frame that can be read. It is cut off, or its frames are too large. "
         "Copy it again, or scale it down.",
     )

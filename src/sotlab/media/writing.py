@@ -32,15 +32,19 @@ def writing_mp4(path: Path, first: Frame, rate: Fraction) -> Iterator[Callable[[
         av.open(f"file:{path}", "w", format="mp4", container_options=_MUXING) as container,
     ):
         stream = container.add_stream("libx264", rate=rate, options=_ENCODING, time_base=tick)
-        stream.height, stream.width = _even(first.image).shape[:2]
-        stream.codec_context.sample_aspect_ratio = Fraction(1)
-        stream.codec_context.colorspace = _BT601  # Players would guess it from the size.
+        stream.cctx.height, stream.cctx.width = _even(first.image).shape[:2]
+        stream.cctx.sample_aspect_ratio = Fraction(1)
+        stream.cctx.colorspace = _BT601  # Players would guess it from the size.
         reformatter = VideoReformatter()  # Setting one up for each frame takes long.
 
         def write(frame: Frame) -> None:
             colours = av.VideoFrame.from_ndarray(_even(frame.image), format="rgb24")
             picture = reformatter.reformat(
-                colours, stream.width, stream.height, "yuv420p", dst_colorspace=Colorspace.ITU601
+                colours,
+                stream.cctx.width,
+                stream.cctx.height,
+                "yuv420p",
+                dst_colorspace=Colorspace.ITU601,
             )
             picture.pts, picture.time_base = round(frame.time / tick), tick
             for packet in stream.encode(picture):
