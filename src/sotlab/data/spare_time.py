@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
+from tempfile import TemporaryFile
 
 from sotlab.core.processes import forked
 
@@ -47,12 +48,10 @@ def loaded_in_spare_time[Batch](
 
 
 class _Ring[Batch]:
-    """Pickled batches in shared memory. It has no lock, which a stalled helper could hold."""
+    """Pickled batches in shared files. It has no lock, which a stalled helper could hold."""
 
     def __init__(self, slots: int, stack: ExitStack) -> None:
-        self.files = [os.memfd_create("sotlab-batch") for _ in range(slots)]
-        for file in self.files:
-            stack.callback(os.close, file)
+        self.files = [_scratch_file(stack) for _ in range(slots)]
         self.numbers = multiprocessing.RawArray("q", [-1] * slots)
         self.wanted = multiprocessing.RawValue("q", 0)
         """The number of the batch that training takes next."""
@@ -69,6 +68,11 @@ class _Ring[Batch]:
         slot, content = number % len(self.files), pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
         if os.pwrite(self.files[slot], content, 0) == len(content):
             self.numbers[slot] = number
+
+
+def _scratch_file(stack: ExitStack) -> int:
+    """Open a file that stays in the page cache. Not every build of Python has memfd_create."""
+    return stack.enter_context(TemporaryFile()).fileno()
 
 
 def _help[Batch](make: Callable[[int], Batch], numbers: range, ring: _Ring[Batch]) -> None:
