@@ -102,6 +102,7 @@ hydra:
     sweep:
       _target_: sotlab.cli.sweeps.StartSweep
       swept: [] # The keys that vary, filled in as a sweep starts.
+      command: "" # Likewise, a name for this launch of the sweep.
   job:
     name: sotlab
   hydra_logging:

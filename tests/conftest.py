@@ -47,6 +47,10 @@ def quick_collections():
     gc.freeze()
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # Triton would list its frozen objects as leaks.
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = os.environ.get("SOTLAB_TEST_DATA")

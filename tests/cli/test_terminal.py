@@ -7,8 +7,9 @@ from importlib import metadata
 
 import pytest
 
+from sotlab.cli.sweep_progress import is_news, marks_folder, showing_progress
 from sotlab.config.options import BUILT_IN
-from tests.support import NO_REPORT, NO_WANDB, REPOSITORY, TINY_RUN
+from tests.support import NO_REPORT, NO_WANDB, REPOSITORY, TINY_RUN, write_otb
 
 SWEEP = ["-m", "task=evaluate", "tracker=kcf,srdcf", "seed=0,1", "benchmark.videos=2"]
 SWEEP += ["sweep.measure=benchmark", NO_REPORT, NO_WANDB, "output_dir=sweep"]
@@ -65,3 +66,29 @@ def test_on_a_terminal_a_sweep_has_one_display(tmp_path):
     assert process.returncode == 0
     assert b" of 4 jobs done" in shown
     assert b"Tracking " not in shown
+
+
+@pytest.mark.parametrize("parallel", [1, 2])
+def test_a_sweep_gives_each_notice_once_whichever_job_has_it(tmp_path, parallel):
+    for root, name in (("first", "Mine"), ("second", "Deer")):
+        write_otb(tmp_path / root, name)
+    settings = ["tracker=kcf", "benchmark=otb", "benchmark.root=first,second", "seed=0,1"]
+    settings += [f"sweep.parallel={parallel}", "sweep.measure=benchmark", NO_REPORT, NO_WANDB]
+    command = [*COMMAND, "-m", "task=evaluate", *settings]
+    finished = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    lines = [line for line in finished.stdout.splitlines() if "but OTB's Deer is" in line]
+    assert len([line for line in lines if "seed=" in line]) == 1
+
+
+def test_a_command_keeps_its_marks_while_another_works_on_the_sweep(tmp_path):
+    ours, theirs = (marks_folder(tmp_path, name) for name in ("a", "b"))
+    with showing_progress(ours, [0], at_once=1, seconds=0):
+        assert is_news(ours, "A remark.")
+        with showing_progress(theirs, [0], at_once=1, seconds=0):
+            assert is_news(theirs, "A remark.")
+        assert not is_news(ours, "A remark.")
+
+
+def test_a_training_leaves_nothing_from_libraries_as_its_process_ends(tmp_path):
+    finished = subprocess.run([*COMMAND, *TINY_RUN], cwd=tmp_path, capture_output=True, check=True)
+    assert finished.stderr == b""

@@ -90,11 +90,16 @@ def _described(sweep: Job) -> RunSpec:
     return sweep.describe()
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # It would list its objects as leaks.
+        gc.freeze()
+
+
 def main() -> None:
     # Imports make millions of objects that never die. Searching them for cycles again and again
     # would take a tenth of a short command, and as much once more at its exit.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # PyTorch's threads would spin for milliseconds after each operation, on cores that others need.
     os.environ.setdefault("GOMP_SPINCOUNT", "5000")
     cv2.setNumThreads(0)  # Whole frames and figures are shared among the cores instead.

@@ -15,7 +15,7 @@ _OTHER_WAYS_TO_GPUS = ("gres", "gpus_per_task", "additional_parameters")
 def check_allocations(sweep: Job, jobs: list[tuple[str, ...]], launcher: Any) -> None:
     deciding = {tuple(one for one in words if override_key(one) != "seed") for words in jobs}
     for words in sorted(deciding):
-        with console.capture():
+        with console.muted():
             _check(sweep.step(words), launcher)
 
 

@@ -2,8 +2,10 @@
 
 import gc
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from omegaconf import DictConfig, read_write
 
 from sotlab.cli.messages import describe
 from sotlab.cli.searches import is_search, objective
-from sotlab.cli.sweep_progress import mark_ended
+from sotlab.cli.sweep_progress import is_news, mark_ended, marks_folder
 from sotlab.config.early_checks import check_early
 from sotlab.config.job import Job, absolute
 from sotlab.config.overrides import swept_values
@@ -37,19 +39,25 @@ def run_job(config: DictConfig) -> float | None:
     in_sweep = hydra.mode == RunMode.MULTIRUN
     if in_sweep and _launcher_of(hydra) == "joblib":
         end_with_parent()
-    # Under submitit, each job has a log of its own.
-    shares_terminal = in_sweep and _launcher_of(hydra) != "submitit"
-    name = Path(hydra.runtime.output_dir).name if shares_terminal else None
-    with console.of_job(name, is_first=not in_sweep or int(hydra.job.num) == 0):
+    with _in_sweep(hydra) if in_sweep else nullcontext():
         succeeded = _attempt(config, in_sweep)
-    if in_sweep:
-        mark_ended(absolute(hydra.sweep.dir), int(hydra.job.num))
-        _free_memory()
     if not succeeded:
         # Hydra keeps this until the sweep ends, so it must not hold on to the job's frames.
         raise ReportedError
     is_trial = in_sweep and is_search(hydra)
     return objective(absolute(hydra.runtime.output_dir)) if is_trial else None
+
+
+@contextmanager
+def _in_sweep(hydra: Any) -> Iterator[None]:
+    """Share the sweep's terminal, and tell its display when the job has ended."""
+    marks = marks_folder(absolute(hydra.sweep.dir), hydra.callbacks["sweep"].command)
+    sharing = console.of_job(Path(hydra.runtime.output_dir).name, partial(is_news, marks))
+    # Under submitit, each job has a log of its own.
+    with nullcontext() if _launcher_of(hydra) == "submitit" else sharing:
+        yield
+    mark_ended(marks, int(hydra.job.num))
+    _free_memory()
 
 
 def stored_errors(sweep: Path) -> list[Path]:

@@ -133,7 +133,7 @@ class SweepPlan:
             # A sampler may not work unprepared, and a job with a mistake will report it itself.
             with suppress(Exception), tempfile.TemporaryDirectory(prefix="sotlab-") as scratch:
                 job = replace(self.sweep.step(words), folder=Path(scratch), is_planned=True)
-                with console.capture(), torch_threads(self.threads):
+                with console.muted(), torch_threads(self.threads):
                     seconds = estimate_seconds(job)
                 yield seconds
 

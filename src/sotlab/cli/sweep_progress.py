@@ -1,5 +1,6 @@
 """One display for a whole sweep. Jobs leave a mark as they end, in whichever process they ran."""
 
+import hashlib
 import shutil
 import sys
 import threading
@@ -12,22 +13,34 @@ from sotlab.core.errors import duration
 from sotlab.core.progress import console
 from sotlab.core.run_files import SWEEP_LOCKS
 
-_MARKS = f"{SWEEP_LOCKS}/ended"
 _BAR_WIDTH = 20
 
 
-def mark_ended(sweep: Path, job_number: int) -> None:
+def marks_folder(sweep: Path, command: str) -> Path:
+    """Each command has its own marks, since several may work on one sweep."""
+    return sweep / SWEEP_LOCKS / f"marks-{command}"
+
+
+def mark_ended(marks: Path, job_number: int) -> None:
     with suppress(OSError):  # Only the display depends on it.
-        (sweep / _MARKS / str(job_number)).touch()
+        (marks / str(job_number)).touch()
+
+
+def is_news(marks: Path, text: str) -> bool:
+    """Tell whether no other job has said this yet."""
+    try:
+        (marks / hashlib.sha256(text.encode(errors="replace")).hexdigest()).touch(exist_ok=False)
+    except OSError as error:
+        return not isinstance(error, FileExistsError)
+    return True
 
 
 @contextmanager
 def showing_progress(
-    sweep: Path, waiting: Collection[int], at_once: int, seconds: float
+    marks: Path, waiting: Collection[int], at_once: int, seconds: float
 ) -> Iterator[None]:
     """Follow the jobs with these numbers. `seconds` is the plan's estimate, or 0."""
-    marks, stop = sweep / _MARKS, threading.Event()
-    shutil.rmtree(marks, ignore_errors=True)
+    stop = threading.Event()
     marks.mkdir(parents=True, exist_ok=True)
 
     def follow() -> None:

@@ -1,6 +1,7 @@
 """The Hydra callback that checks and plans a multirun and claims its folder, before any job."""
 
 import math
+import uuid
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -15,7 +16,7 @@ from sotlab.cli.jobs import forget_errors
 from sotlab.cli.messages import report
 from sotlab.cli.plans import SweepPlan
 from sotlab.cli.searches import is_search, prepare_search
-from sotlab.cli.sweep_progress import showing_progress
+from sotlab.cli.sweep_progress import marks_folder, showing_progress
 from sotlab.config.composing import compose, config_loader
 from sotlab.config.early_checks import check_shared
 from sotlab.config.general_settings import GENERAL_KEYS
@@ -37,8 +38,9 @@ class StartSweep(Callback):
     is_search: ClassVar[bool] = False
     display: ClassVar[ExitStack] = ExitStack()
 
-    def __init__(self, swept: list[str]) -> None:
-        """`swept` is only stored here, where the jobs can read it."""
+    def __init__(self, swept: list[str], command: str) -> None:
+        """The arguments are only stored here, where the jobs can read them."""
+        self.command = uuid.uuid4().hex
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         try:
@@ -47,7 +49,10 @@ class StartSweep(Callback):
             report(error)
             # Hydra turns a callback's ordinary exceptions into warnings, and carries on.
             raise SystemExit(1) from error
-        added = [f"hydra.callbacks.sweep.swept=[{','.join(map(repr, swept))}]"]
+        added = [
+            f"hydra.callbacks.sweep.swept=[{','.join(map(repr, swept))}]",
+            f"hydra.callbacks.sweep.command={self.command!r}",
+        ]
         if at_once > 1:
             added += (launcher := [*_JOBLIB, f"hydra.launcher.n_jobs={at_once}"])
             with read_write(config.hydra):
@@ -95,7 +100,8 @@ class StartSweep(Callback):
             waiting, seconds = list(range(config.hydra.sweeper.n_trials)), 0.0
         else:
             waiting, seconds = plan.waiting_numbers, plan.show(in_full=False)
-        self.display.enter_context(showing_progress(sweep.folder, waiting, at_once, seconds))
+        marks = marks_folder(sweep.folder, self.command)
+        self.display.enter_context(showing_progress(marks, waiting, at_once, seconds))
         self.started.append(sweep)
         StartSweep.is_search = searches
         return keys, at_once

@@ -73,7 +73,7 @@ def _check_files(job: Job, varying: set[str]) -> None:
     if job.config["checkpoint"] is not None and task != "vae" and "checkpoint" not in groups:
         existing_checkpoint(job.config["checkpoint"])
     is_scored = task in RESUMABLE_TASKS and job.choices["benchmark"] != "held_out"
-    with console.capture():  # The task opens them again, and prints their notices then.
+    with console.muted():  # The task opens them again, and prints their notices then.
         if task in ("train", "vae") and is_fixed("data"):
             open_videos(job)
         if is_scored and is_fixed("benchmark"):

@@ -133,14 +133,14 @@ class Job:
         """Run the task until it has read and checked its settings, and return a job that did."""
         usage, folder = Usage(self.usage.references), self.folder / ".dry-run"
         job = replace(self, usage=usage, folder=folder, is_dry_run=True)
-        with suppress(_DryRunEndedError), console.capture():
+        with suppress(_DryRunEndedError), console.muted():
             job.run()
         return job
 
     def check_against(self, folder: Path) -> None:
         """Raise AnotherRunError if the results in this folder are not this job's."""
         job = replace(self, folder=folder, is_dry_run=True, is_planned=True, checks_folder=True)
-        with suppress(_DryRunEndedError), console.capture():
+        with suppress(_DryRunEndedError), console.muted():
             job.run()
 
     def take(self, *keys: str) -> Any:

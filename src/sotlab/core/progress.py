@@ -3,7 +3,7 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ _ERASE_LINE = "\r\x1b[K"
 class _Console(Console):
     job: str | None = None
     """The name of the job, while the terminal belongs to its sweep."""
-    _is_first_job = True
+    _is_news: Callable[[str], bool] | None = None
 
     def print(self, *objects: Any, **options: Any) -> None:
         self.show_status("")  # Another process of the sweep may have left its bar there.
@@ -30,9 +30,11 @@ class _Console(Console):
             self.print(*objects)
 
     def notice(self, text: str) -> None:
-        """Print a remark that all jobs of a sweep would repeat, and so only its first one makes."""
-        if self.job is None or self._is_first_job:
+        """Print a remark that several jobs of a sweep may make, for the first of them only."""
+        if self._is_news is None:
             self.print(text)
+        elif not self.quiet and self._is_news(text):
+            self.print(f"{self.job}: {text}")
 
     def show_status(self, text: str) -> None:
         """Replace the terminal's last line, which the next print erases."""
@@ -41,12 +43,20 @@ class _Console(Console):
             print(f"{_ERASE_LINE}{text[:width]}\r", end="", file=sys.stderr, flush=True)
 
     @contextmanager
-    def of_job(self, name: str | None, is_first: bool) -> Iterator[None]:
-        self.job, self._is_first_job = name, is_first
+    def of_job(self, name: str, is_news: Callable[[str], bool]) -> Iterator[None]:
+        self.job, self._is_news = name, is_news
         try:
             yield
         finally:
-            self.job = None
+            self.job = self._is_news = None
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        was_quiet, self.quiet = self.quiet, True
+        try:
+            yield
+        finally:
+            self.quiet = was_quiet
 
 
 # Markup is off so that users' names stay text, and wrapping so that paths can be copied.
