@@ -1,20 +1,25 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-# PyTorch's build: cpu, cu126 or cu130. pip's configured indexes must offer it.
+# PyTorch's build: cpu, cu126 or cu132. pip's configured indexes must offer it.
 TORCH_BUILD ?=
-TORCH = $(shell sed -nE 's/^(torch|torchvision)==.*/&+$(1)/p' constraints.txt)
+# The builds for CUDA 12.6 end with PyTorch 2.14.
+OLDER_TORCH = s/^torch==.*/torch==2.14.1/; s/^torchvision==.*/torchvision==0.29.1/
+PINS = sed '$(if $(filter cu126,$(TORCH_BUILD)),$(OLDER_TORCH))' constraints.txt
+TORCH = $(shell $(PINS) | sed -nE 's/^(torch|torchvision)==.*/&+$(1)/p')
 
 .PHONY: always install demo test lint gpu-check
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt $(if $(TORCH_BUILD),always)
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version $(if $(TORCH_BUILD),always)
+# An environment of another Python cannot be reused.
+	$(PYTHON) -m venv $$(test "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" || echo --clear) .venv
 # A machine with neither a GPU nor a cluster behind it is spared CUDA, if pip can find that build.
 	command -v nvidia-smi || command -v sbatch || test -n "$(TORCH_BUILD)" \
 		|| $(BIN)/python -m pip install --quiet $(call TORCH,cpu) 2> /dev/null || true
 	$(if $(TORCH_BUILD),$(BIN)/python -m pip install $(call TORCH,$(TORCH_BUILD)))
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(PINS) > .venv/constraints.txt
+	$(BIN)/python -m pip install --constraint .venv/constraints.txt --editable ".[dev]"
 	touch $@
 
 demo: install

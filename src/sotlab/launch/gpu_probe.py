@@ -14,7 +14,7 @@ _REMEDY = (
     "PyTorch's {0} build, with torchvision's: `make install TORCH_BUILD={0}` in sotlab's checkout, "
     "with PyTorch's index for {0} in PIP_EXTRA_INDEX_URL. See docs/clusters.md."
 )
-_OLDER_BUILD, _USUAL_BUILD = map(_REMEDY.format, ("cu126", "cu130"))
+_OLDER_BUILD, _USUAL_BUILD = map(_REMEDY.format, ("cu126", "cu132"))
 
 
 def has_gpu() -> bool:
