@@ -26,11 +26,11 @@ from sotlab.media.footage import Frame
 from sotlab.media.writing import writing_mp4
 
 RATE = Fraction(30)
-COMPARED = "kcf_deer kcf_sample score train evaluate track mistake"
+COMPARED = "kcf_deer kcf_sample score train evaluate track mistake late_mistake"
 
 
 def commands(given: argparse.Namespace, clip: Path, long_clip: Path) -> dict[str, str]:
-    """TRAINED stands for the folder of that side's `train`. Names in _x10 have more input."""
+    """TRAINED stands for the folder of `train`. Names in _x10 have more input."""
     davis, sample, whole, boxes = map(shlex.quote, given.folders)
     otb, data = f"benchmark=otb benchmark.root={sample}", f"data=vid data.root={davis}"
     kcf, brief = f"task=evaluate tracker=kcf {otb}", "report.enabled=false"
@@ -49,7 +49,7 @@ def commands(given: argparse.Namespace, clip: Path, long_clip: Path) -> dict[str
         "track": f"{track} video={clip}",
         "track_x10": f"{track} video={long_clip}",
         "mistake": f"{train} loss.hard_negatives=0",
-        "late_mistake": f"{train} vae.latent_dim=8",
+        "late_mistake": f"{train} model.search_size=239",
         "anchor_free": f"task=evaluate tracker=anchor_free {otb} {brief}",
         "sweep": f"-m task=evaluate tracker=kcf seed=0,1,2 {otb} {brief} sweep.measure=benchmark",
         "report": "task=report runs=[TRAINED]",
@@ -72,7 +72,9 @@ def write_clip(path: Path, otb: str, seconds: int) -> Path:
 def run(program: str, command: str, home: Path, name: str, caches: Path) -> tuple[float, float]:
     """Return the command's seconds, and its pairs or frames a second if it has any."""
     folder = Path(tempfile.mkdtemp(dir=home))
-    words = shlex.split(f"{program} {command.replace('TRAINED', str(home / 'train'))}")
+    # Both sides get the baseline's checkpoint, so that they do the same work.
+    trained = min(home.parent.glob("*/train"), default="")
+    words = shlex.split(f"{program} {command.replace('TRAINED', str(trained))}")
     variables = ("SOTLAB_CACHE_DIR", "NUMBA_CACHE_DIR", "MPLCONFIGDIR")
     environment = os.environ | {one: str(caches / one) for one in variables}
     began = time.perf_counter()
