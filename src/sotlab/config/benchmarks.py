@@ -82,9 +82,13 @@ def further_evaluations(job: Job, first: ChosenBenchmark) -> dict[str, ChosenBen
     return further
 
 
+def checked_protocol(key: str, settings: Settings) -> Protocol:
+    asked = {name: settings[name] for name in _PROTOCOL_KEYS}
+    return configure(key, _check, asked | {"protocol": str(asked["protocol"]).lower()})
+
+
 def _open(job: Job, reader: Component, settings: Settings, findings: Findings) -> ChosenBenchmark:
-    asked = {key: settings[key] for key in _PROTOCOL_KEYS}
-    protocol = configure(reader.key, _check, asked | {"protocol": str(asked["protocol"]).lower()})
+    protocol = checked_protocol(reader.key, settings)
     offered = {"cache_dir": job.config["cache_dir"], "findings": findings}
     if reader.takes("videos") and "videos" not in reader.config:
         offered["videos"] = open_videos(job, findings)

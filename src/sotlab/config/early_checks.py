@@ -8,17 +8,18 @@ from omegaconf import MISSING
 from pydantic import ConfigDict, NonNegativeFloat
 from pydantic.dataclasses import dataclass
 
-from sotlab.config.benchmarks import open_benchmark
+from sotlab.config.benchmarks import checked_protocol, open_benchmark
 from sotlab.config.component import configure, nested_targets
 from sotlab.config.datasets import data_settings, is_chosen, open_videos
 from sotlab.config.job import Job
 from sotlab.config.launching import check_trainer
 from sotlab.config.options import STORED_GROUPS, method_groups
-from sotlab.config.source_types import parameters_in_source
+from sotlab.config.source_types import parameters_in_source, switches_in_source
 from sotlab.config.trackers import names_weights, require_network, require_weights
 from sotlab.config.usage import Usage
 from sotlab.core.errors import require
 from sotlab.core.progress import console
+from sotlab.core.settings import switched_off
 from sotlab.runs.checkpoints import existing_checkpoint
 from sotlab.runs.resume import earlier_record
 from sotlab.sweeps.folder import RESUMABLE_TASKS
@@ -58,6 +59,10 @@ def _check_settings(job: Job, varying: set[str]) -> None:
         check_trainer(job)
     if task in ("train", "vae") and "data" not in groups:
         data_settings(job)
+        _check_values(job, "data", varying)
+    if task in RESUMABLE_TASKS and "benchmark" not in groups:
+        checked_protocol("benchmark", job.config["benchmark"])
+        _check_values(job, "benchmark", varying)
     if not (names_weights(job) or groups & {"tracker", "checkpoint"}):
         _check_tracker(job)
 
@@ -115,17 +120,22 @@ def _check_tracker(job: Job) -> None:
 
 
 def _refuse_idle_groups(job: Job) -> None:
-    """Refuse the settings of a method's groups that neither the task nor the model takes."""
-    idle = set(method_groups()) - set(STORED_GROUPS)
+    """Refuse the settings of a method's groups that nothing takes, or that are switched off."""
+    idle, causes = set(method_groups()) - set(STORED_GROUPS), {}
     waiting = {"train": ["model"], "vae": ["vae"]}.get(job.choices["task"], [])
     while waiting:
         idle.discard(group := waiting.pop())
-        parameters = parameters_in_source(str((job.config.get(group) or {}).get("_target_")))
+        node = job.config.get(group) or {}
+        parameters = parameters_in_source(target := str(node.get("_target_")))
         if parameters is None and group not in ("optimizer", "schedule"):
             return  # A plug-in may take any of them.
         waiting += idle & set(parameters or ())
+        for name, cause in switched_off(switches_in_source(target), group, node).items():
+            causes[f"{group}.{name}" if name in node else name] = cause
     job = _unread_copy(job)
     for key in (job.config.keys() | job.choices.keys()) - idle:
         job.usage.mark(key, job.config.get(key))
+    for key, cause in causes.items():
+        job.usage.mark_idle(key, cause)
     for key, refusal in job.unread().items():
-        require(key.partition(".")[0] not in idle, refusal)
+        require(key.partition(".")[0] not in idle and key not in job.usage.idle, refusal)

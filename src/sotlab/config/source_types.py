@@ -46,6 +46,13 @@ def parameters_in_source(target: str) -> dict[str, Any] | None:
     return own
 
 
+def switches_in_source(target: str) -> Any:
+    """Return the SWITCHES of the target's module, for `switched_off`. Most have none."""
+    with suppress(NameError):
+        return _named(target.rpartition(".")[0], "SWITCHES")
+    return {}
+
+
 def _type_of(annotation: ast.expr | None, module: str) -> Any:
     with suppress(NameError):
         return _value_of(annotation, module) if annotation else Any

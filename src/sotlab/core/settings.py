@@ -1,7 +1,7 @@
 """Settings as plain values. Constructors check them, so a bad one is refused before any work."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from importlib import resources
 from typing import Annotated, Any
 
@@ -52,3 +52,13 @@ def flatten(node: Any, into_lists: bool = False, prefix: str = "") -> Iterator[t
 
 def override_key(override: str) -> str:
     return override.lstrip("+~").partition("=")[0]
+
+
+def switched_off(
+    switches: Mapping[tuple[str, object], tuple[str, ...]], group: str, values: Settings
+) -> dict[str, str]:
+    """Return each setting that the first matching (name, value) makes idle, with that cause."""
+    for (name, value), idle in switches.items():
+        if values.get(name) == value:
+            return dict.fromkeys(idle, f"{group}.{name}={value}")
+    return {}

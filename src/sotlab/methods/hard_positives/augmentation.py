@@ -11,7 +11,7 @@ from sotlab.core.crops import Window
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
 from sotlab.core.sequence import Sequence
-from sotlab.core.settings import configured
+from sotlab.core.settings import configured, switched_off
 from sotlab.data.augmentation import Augmentation
 from sotlab.data.labelled_frames import LabelledFrame
 from sotlab.data.training_data import TrainingData
@@ -21,6 +21,12 @@ from sotlab.methods.hard_positives.sources import Blurred, Source
 from sotlab.methods.hard_positives.vae_log import log_vaes
 from sotlab.methods.hard_positives.vaes import CachedVae, prepare_vaes, samples_of
 from sotlab.training.run_logger import RunLogger
+
+SWITCHES = {
+    ("ratio", 0): ("vae", "positives", "control_blur", "generated_in"),
+    ("positives", "blur"): ("vae",),
+    ("positives", "vae"): ("control_blur",),
+}
 
 
 class HardPositives(Augmentation):
@@ -42,15 +48,13 @@ class HardPositives(Augmentation):
         self.recipe = vae if ratio and positives == "vae" else None
         self.source: Source = Blurred(control_blur)
         self.vaes: list[CachedVae] = []
-        if ratio:
-            require(
-                positives == "blur" or vae is not None, "augment.ratio needs a VAE. Add vae=small."
-            )
-            unused = "vae" if positives == "blur" else "control_blur"
-            self.unused_settings = {unused: f"augment.positives={positives}"}
-        else:
-            names = ("vae", "positives", "control_blur", "generated_in")
-            self.unused_settings = dict.fromkeys(names, "augment.ratio=0")
+        require(
+            not ratio or positives == "blur" or vae is not None,
+            "augment.ratio needs a VAE. Add vae=small.",
+        )
+        self.unused_settings = switched_off(
+            SWITCHES, "augment", {"ratio": ratio, "positives": positives}
+        )
 
     def prepare(self, data: TrainingData) -> None:
         """Train the VAEs that the cache lacks."""
