@@ -12,8 +12,7 @@ TORCH = $(shell $(PINS) | sed -nE 's/^(torch|torchvision)==.*/&+$(1)/p')
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt .python-version $(if $(TORCH_BUILD),always)
-# An environment of another Python cannot be reused.
-	$(PYTHON) -m venv $$(test "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" || echo --clear) .venv
+	$(PYTHON) -m venv .venv
 # A machine with neither a GPU nor a cluster behind it is spared CUDA, if pip can find that build.
 	command -v nvidia-smi || command -v sbatch || test -n "$(TORCH_BUILD)" \
 		|| $(BIN)/python -m pip install --quiet $(call TORCH,cpu) 2> /dev/null || true
