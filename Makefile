@@ -1,7 +1,9 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # PyTorch's build: cpu, cu126 or cu132. pip's configured indexes must offer it.
-TORCH_BUILD ?=
+# A later installation keeps the build that was last asked for.
+ASKED_BUILD := $(TORCH_BUILD)
+TORCH_BUILD ?= $(shell cat .venv/torch-build 2> /dev/null)
 # The builds for CUDA 12.6 end with PyTorch 2.14.
 OLDER_TORCH = s/^torch==.*/torch==2.14.1/; s/^torchvision==.*/torchvision==0.29.1/
 PINS = sed '$(if $(filter cu126,$(TORCH_BUILD)),$(OLDER_TORCH))' constraints.txt
@@ -11,7 +13,7 @@ TORCH = $(shell $(PINS) | sed -nE 's/^(torch|torchvision)==.*/&+$(1)/p')
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt .python-version $(if $(TORCH_BUILD),always)
+.venv/installed: pyproject.toml constraints.txt .python-version $(if $(ASKED_BUILD),always)
 	$(PYTHON) -m venv .venv
 # A machine with neither a GPU nor a cluster behind it is spared CUDA, if pip can find that build.
 	command -v nvidia-smi || command -v sbatch || test -n "$(TORCH_BUILD)" \
@@ -19,6 +21,7 @@ install: .venv/installed
 	$(if $(TORCH_BUILD),$(BIN)/python -m pip install $(call TORCH,$(TORCH_BUILD)))
 	$(PINS) > .venv/constraints.txt
 	$(BIN)/python -m pip install --constraint .venv/constraints.txt --editable ".[dev]"
+	echo $(TORCH_BUILD) > .venv/torch-build
 	touch $@
 
 demo: install
