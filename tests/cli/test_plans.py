@@ -14,7 +14,8 @@ import torch
 
 from sotlab.config.job import Job
 from sotlab.launch import capacity, gpu_probe
-from sotlab.speed import timings, training_timings
+from sotlab.runtime.threads import torch_threads
+from sotlab.speed import estimates, timings, training_timings
 from tests.support import (
     NO_WANDB,
     REPOSITORY,
@@ -195,3 +196,13 @@ def test_the_pace_of_an_earlier_command_counts_against_the_time(sotlab, tmp_path
         "ends the sweep at 3"
         in sotlab(*BRIEF, "seed=0,1", "sweep.max_minutes=40", "sweep.max_seeds=3").out
     )
+
+
+@pytest.mark.parametrize(("videos", "processes"), [(4, 2), (1, 1)])
+def test_tracking_is_estimated_for_the_processes_that_share_it(monkeypatch, videos, processes):
+    monkeypatch.setattr(timings, "start_and_frame", lambda *_: (2.0, 0.25))
+    monkeypatch.setattr(estimates, "_LEAST_RATIO", 1)
+    settings = ["task=evaluate", "tracker=kcf", "runtime.processes=2", "benchmark.frames=80"]
+    job = Job.of_command([*settings, f"benchmark.videos={videos}"])
+    with torch_threads(2):
+        assert estimates.estimate_seconds(job) == videos * (2 + 80 * 0.25) / processes

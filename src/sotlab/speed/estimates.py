@@ -1,6 +1,7 @@
 """Estimates how long a job will take, from a few of its training steps and tracked frames."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 
 from sotlab.config.benchmarks import further_evaluations, open_benchmark
@@ -9,6 +10,7 @@ from sotlab.config.job import Job
 from sotlab.config.stored_runs import with_stored_run
 from sotlab.data.held_out import held_out_benchmark, held_out_tracks
 from sotlab.evaluation.protocols import Run, plan
+from sotlab.runtime.threads import torch_threads
 from sotlab.speed import timings
 
 _STEPS, _RUNS, _FRAMES = 12, 6, 12
@@ -35,8 +37,11 @@ def estimate_seconds(job: Job) -> float:
         clips = [
             replace(one, sequence=one.sequence[:_FRAMES], of=1) for one in spread[step // 2 :: step]
         ]
-        start, frame = timings.start_and_frame(trial, clips)
-        seconds += len(runs) * start + frames * frame
+        processes = min(timings.process_count(trial, open_benchmark(job).benchmark), len(runs))
+        # So few clips would not be shared, and so one process stands for each of them.
+        with torch_threads(1) if processes > 1 else nullcontext():
+            start, frame = timings.start_and_frame(trial, clips)
+        seconds += (len(runs) * start + frames * frame) / processes
     return seconds
 
 

@@ -13,7 +13,6 @@ from sotlab.config.trackers import BuiltTracker, TrackerFactory, build_network
 from sotlab.core.datasets import HELD_OUT, Benchmark
 from sotlab.evaluation.protocols import Run
 from sotlab.evaluation.trajectory import Trajectory
-from sotlab.runtime.threads import torch_threads
 
 WARM_UP = 2
 """Frames or steps that do not count."""
@@ -33,15 +32,18 @@ def evaluation(job: Job, runs: list[Run]) -> list[float]:
 
 
 def start_and_frame(job: Job, runs: list[Run]) -> tuple[float, float]:
-    """Return the seconds that each start of a run, and each later frame, add to an evaluation."""
-    threads = torch.get_num_threads()
-    processes = 1 if threads == 1 else min(threads, _process_count(job))
-    # These few runs would not be shared, so one process stands for each of them.
-    with torch_threads(1 if processes > 1 else threads):
-        trajectories, seconds = _track(_with_runtime(job, processes=1), runs)
+    """Return the seconds that one process takes to start a run, and to track a later frame."""
+    trajectories, seconds = _track(_with_runtime(job, processes=1), runs)
     starting = sum(float(np.asarray(one.seconds)[0]) for one in trajectories)
-    frames = sum(len(run.sequence) for run in runs)
-    return starting / len(runs) / processes, (seconds - starting) / frames / processes
+    return starting / len(runs), (seconds - starting) / sum(len(run.sequence) for run in runs)
+
+
+def process_count(job: Job, benchmark: Benchmark) -> int:
+    """Count the processes that would share a benchmark's runs, on PyTorch's present threads."""
+    if (threads := torch.get_num_threads()) == 1:
+        return 1
+    trackers, built = _build(job)
+    return min(threads, trackers.process_count(built, benchmark))
 
 
 def _with_runtime(job: Job, **settings: int) -> Job:
@@ -53,11 +55,6 @@ def _build(job: Job) -> tuple[TrackerFactory, BuiltTracker]:
     trackers = TrackerFactory(job, one_device(job).device)
     torch.manual_seed(job.config["seed"])
     return trackers, trackers(build_network(job) if trackers.needs_network else None)
-
-
-def _process_count(job: Job) -> int:
-    trackers, built = _build(job)
-    return trackers.process_count(built, _TIMED)
 
 
 def _track(job: Job, runs: list[Run]) -> tuple[list[Trajectory], float]:
