@@ -1,3 +1,6 @@
+import errno
+import os
+
 import pytest
 
 from tests.support import NO_WANDB, TINY_BENCHMARK, TINY_DATA, TINY_RUN, TINY_TRAINING
@@ -110,3 +113,17 @@ def test_an_earlier_result_is_never_touched(sotlab, trained, task):
 def test_an_output_folder_that_cannot_be_made_is_named(sotlab, tmp_path):
     (tmp_path / "file").touch()
     sotlab(*TINY_RUN, NO_WANDB, "output_dir=file/run").refused("file/run")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ["data=vid data.root=", "task=track box=[1,1,9,9] video=", "task=score results="],
+)
+def test_a_path_that_may_not_be_entered_is_not_called_missing(sotlab, monkeypatch, settings):
+    def stat(path, real=os.stat, **options):
+        if "locked" in str(path).rpartition("/")[0]:
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path, **options)
+
+    monkeypatch.setattr(os, "stat", stat)  # Root may enter any real folder.
+    sotlab(*f"{settings}locked/mine".split()).refused("mine: Permission denied")

@@ -15,6 +15,7 @@ from pydantic.dataclasses import is_pydantic_dataclass
 
 from sotlab.core.errors import SotlabError, require, suggest
 from sotlab.core.settings import Settings, flatten
+from sotlab.core.signatures import signature_of
 
 _LIBRARIES = ("torch.", "lightning.")
 _UNEXPECTED = re.compile(r"unexpected keyword argument '(\w+)'")
@@ -105,7 +106,7 @@ def parameters_of(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     named: dict[str, inspect.Parameter] = {}
     for function in (target, *(base for base in bases if "__init__" in vars(base))):
         try:
-            parameters = inspect.signature(cast(Any, function)).parameters.values()
+            parameters = signature_of(cast(Any, function)).parameters.values()
         except ValueError:  # A built-in type may have no signature.
             break
         named = {one.name: one for one in parameters if one.kind not in _VARIADIC} | named

@@ -110,3 +110,12 @@ def refuse_newer_format(path: Path, version: int, newest_version: int) -> None:
 
 def _damaged(path: Path) -> SotlabError:
     return SotlabError(f"{path} is damaged, or not sotlab's. Restore it, or repeat its run.")
+
+
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, raise an error for a path in a folder that may not be entered."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+    return True

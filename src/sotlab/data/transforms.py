@@ -1,6 +1,5 @@
 """Pixel transforms of training crops. This is the only module that imports albumentations."""
 
-import inspect
 import random
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +12,7 @@ from lightning.pytorch.utilities.seed import isolate_rng
 from sotlab.core.boxes import Floats, box_around, centres
 from sotlab.core.errors import require
 from sotlab.core.frames import Image
+from sotlab.core.signatures import signature_of
 
 Transform = Callable[..., Any]
 """One of albumentations, or a function from an RGB uint8 crop to another. It may take `rng`."""
@@ -71,7 +71,7 @@ class UserTransform:
                 [transform], keypoint_params=points if self.moves else None
             )
         self.transform = transform
-        self.takes_rng = "rng" in inspect.signature(transform).parameters
+        self.takes_rng = "rng" in signature_of(transform).parameters
 
     def __call__(self, image: Image, box: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
         if self.is_albumentations:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sotlab.core.boxes import Floats, bounds, overlaps
 from sotlab.core.datasets import TrainingVideos
 from sotlab.core.errors import SotlabError, listing, require
+from sotlab.core.files import exists
 from sotlab.core.findings import STRICT, Findings
 from sotlab.core.sequence import Sequence
 from sotlab.core.settings import configured
@@ -34,7 +35,10 @@ def read_coco(
     findings: Findings = STRICT,
 ) -> TrainingVideos:
     images, path = existing_folder(root, "data.root"), Path(annotations).expanduser()
-    require(path.is_file(), f"data.annotations={path} is not a file. Name COCO's JSON file.")
+    require(
+        exists(path) and path.is_file(),
+        f"data.annotations={path} is not a file. Name COCO's JSON file.",
+    )
     require(
         path.stat().st_size <= _MAX_MEGABYTES * 10**6,
         f"data.annotations={path} is over {_MAX_MEGABYTES} MB. Split it, and use data=mixture.",

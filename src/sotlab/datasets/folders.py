@@ -6,12 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sotlab.core.errors import require
+from sotlab.core.files import exists
 from sotlab.core.run_files import OUTPUT_MARKS
 
 
 def existing_folder(root: str | Path, setting: str) -> Path:
     folder = Path(str(root)).expanduser()
-    cause = "is a file, not a folder" if folder.exists() else "does not exist"
+    cause = "is a file, not a folder" if exists(folder) else "does not exist"
     require(folder.is_dir(), f"{setting}={folder} {cause}. Set it to the data set's folder.")
     return folder
 

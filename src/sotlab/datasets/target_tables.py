@@ -10,7 +10,7 @@ from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from sotlab.core.cells import cells_of
 from sotlab.core.errors import SotlabError, require
-from sotlab.core.files import read_text
+from sotlab.core.files import exists, read_text
 
 _SHIPPED = Path(str(resources.files(__package__))) / "tables"
 
@@ -28,7 +28,10 @@ class TargetRow(BaseModel):
 def target_table(table: str) -> dict[str, TargetRow]:
     """Read a shipped table or a user's CSV file, by the targets' lower-case names."""
     path = Path(table).expanduser() if table.lower().endswith(".csv") else _SHIPPED / f"{table}.csv"
-    require(path.is_file(), f"benchmark.table={table} does not exist. Name a CSV file of targets.")
+    require(
+        exists(path) and path.is_file(),
+        f"benchmark.table={table} does not exist. Name a CSV file of targets.",
+    )
     lines = [cells_of(line) for line in read_text(path).splitlines() if line.strip()]
     lines = list(dropwhile(lambda cells: "target" not in map(str.lower, cells), lines))
     require(

@@ -5,12 +5,13 @@ from fractions import Fraction
 from pathlib import Path
 
 from sotlab.core.errors import SotlabError, require
+from sotlab.core.files import exists
 from sotlab.media.footage import USUAL_RATE, Footage, Frame, folder_footage, is_photo, photo_footage
 from sotlab.media.reading import file_footage
 
 
 def open_footage(path: Path, frame_rate: float | None) -> AbstractContextManager[Footage]:
-    require(path.exists(), f"video={path} does not exist. Name a video file or a folder of frames.")
+    require(exists(path), f"video={path} does not exist. Name a video file or a folder of frames.")
     rate = Fraction(frame_rate).limit_denominator(1001) if frame_rate else None
     if path.is_dir():
         return nullcontext(folder_footage(path, rate or USUAL_RATE))

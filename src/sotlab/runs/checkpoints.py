@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from sotlab.core.errors import SotlabError, listing, require
-from sotlab.core.files import refuse_newer_format
+from sotlab.core.files import exists, refuse_newer_format
 
 if TYPE_CHECKING:
     from torch import nn
@@ -48,7 +48,7 @@ def checkpoint_entries(parts: Mapping[str, StoredPart]) -> dict[str, Any]:
 
 def existing_checkpoint(path: str | Path) -> Path:
     path = Path(path).expanduser()
-    require(path.is_file(), f"checkpoint={path} is not a file. {_REMEDY}")
+    require(exists(path) and path.is_file(), f"checkpoint={path} is not a file. {_REMEDY}")
     return path
 
 

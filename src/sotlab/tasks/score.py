@@ -6,6 +6,7 @@ from pathlib import Path
 from sotlab.config.benchmarks import open_benchmark
 from sotlab.config.job import Job
 from sotlab.core.errors import listing, require
+from sotlab.core.files import exists
 from sotlab.core.run_files import ResultFile
 from sotlab.core.settings import checked
 from sotlab.core.spelling import squeezed
@@ -26,7 +27,7 @@ from sotlab.runs.results import RESULT_SETTINGS, report_run, store_scores
 @checked
 def score(job: Job, results: str | int) -> None:
     folder = Path(str(results)).expanduser().resolve()
-    cause = "is a file" if folder.exists() else "does not exist"
+    cause = "is a file" if exists(folder) else "does not exist"
     require(folder.is_dir(), f"results={results} {cause}. Name a folder of one tracker's results.")
     refuse_used_folder(job.folder)
     benchmark, protocol = chosen = open_benchmark(job)

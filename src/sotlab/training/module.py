@@ -1,6 +1,5 @@
 """The base of every trainable method."""
 
-import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,6 +12,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LRScheduler
 
 from sotlab.core.frames import Image
+from sotlab.core.signatures import signature_of
 from sotlab.data.sampler import Sampler
 from sotlab.data.training_data import TrainingData
 
@@ -74,7 +74,7 @@ class TrackingModule(LightningModule, ABC):
 
 def loss_terms(loss: Loss, *inputs: Any, **offered: Any) -> dict[str, Tensor]:
     """Call a loss with `inputs` and those of `offered` that it names. The total is "loss"."""
-    wanted = inspect.signature(getattr(loss, "forward", loss)).parameters
+    wanted = signature_of(getattr(loss, "forward", loss)).parameters
     return _with_total(loss(*inputs, **{key: offered[key] for key in offered.keys() & wanted}))
 
 

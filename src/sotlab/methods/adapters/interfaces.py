@@ -1,7 +1,6 @@
 """Recognises the interface of a class that does not derive from `Tracker`, and translates it."""
 
 import copy
-import inspect
 import math
 from typing import Any
 
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from sotlab.core.errors import SotlabError, require
 from sotlab.core.frames import Image
+from sotlab.core.signatures import signature_of
 from sotlab.core.tracker import (
     Estimate,
     Response,
@@ -135,7 +135,7 @@ class _Alike(_Adapter):
 
 def _accepts(function: Any, *arguments: object) -> bool:
     try:
-        inspect.signature(function).bind(*arguments)
+        signature_of(function).bind(*arguments)
     except TypeError:
         return False
     except ValueError:  # A compiled function may have no signature.
