@@ -168,3 +168,17 @@ def test_a_frame_column_skips_only_what_the_video_skips(read, cell):
 
 def test_marks_for_a_lost_target_are_no_fractions(read):
     assert len(read("10,20,30,40\n" + "1,1,1,1\n" * 5)) == 6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y,w,h\n10,#DIV/0!,20,16\n12,11,20,16\n",
+        "x;y;w;h\n10;inf;inf;16\n12;11;20;16\n",
+        "frame,x,y,w,h\n1,10,?,20,16\n2,12,11,20,16\n",
+    ],
+)
+def test_a_damaged_row_under_a_header_is_not_dropped_as_a_title(tmp_path, text):
+    (path := tmp_path / "boxes.csv").write_text(text)
+    with pytest.raises(SotlabError, match=r"line 2: .* is not a box"):
+        read_boxes(path)

@@ -129,11 +129,18 @@ def _first_row(lines: list[str]) -> int:
     start = 0
     for at, line in enumerate(lines):
         kinds = "".join("w" if _number(one) is None else "n" for one in _FIELD.findall(line))
+        if start and "n" in kinds and _is_header_of(line, lines[start - 1]):
+            break  # A damaged first row must not pass for another title.
         if ("w" in kinds and "nnn" not in kinds) or (kinds and is_unnamed(cells_of(line))):
             start = at + 1
         elif kinds:
             break
     return start
+
+
+def _is_header_of(row: str, title: str) -> bool:
+    names = cells_of(title)
+    return len(names) == len(cells_of(row)) > 1 and columns_named(names) is not None
 
 
 def _columns(path: Path, titles: list[tuple[int, str]], row: str) -> Columns:
