@@ -24,6 +24,7 @@ def test_it_times_both_paths_and_names_the_hardware(sotlab, trained, tmp_path):
     rows = {row["name"]: row for row in result["rows"]}
     assert {"tracking", "evaluation", "training with loader", "loader alone", "kcf"} < set(rows)
     assert rows["tracking, int8, fast"]["plain_ms"] == rows["tracking"]["plain_ms"]
+    assert rows["evaluation, fast"]["plain_ms"] == rows["evaluation"]["plain_ms"]
     for name, row in rows.items():
         assert row["ratio"] == pytest.approx(row["plain_ms"] / row["tuned_ms"])
         assert name in done.out

@@ -58,7 +58,7 @@ class Case:
     timing: Timing
     tuned: Job
     plain: Job | None
-    """It is None where the path to compare with is the first case's plain one."""
+    """It is None where the path to compare with is the last plain one before it."""
 
 
 class Cases:
@@ -73,11 +73,12 @@ class Cases:
 
     def all(self, scratch: Path) -> Iterator[Case]:
         tracking = partial(timings.tracking, runs=self.runs)
-        yield self._pair("tracking", "frame", tracking, self.subject)
-        for name, overrides in self._options(scratch):
-            yield Case(f"tracking, {name}", "frame", tracking, self._job(overrides), None)
         evaluation = partial(timings.evaluation, runs=self.runs)
-        yield self._pair("evaluation", "frame", evaluation, self.subject)
+        options = list(self._options(scratch))
+        for work, timed in (("tracking", tracking), ("evaluation", evaluation)):
+            yield self._pair(work, "frame", timed, self.subject)
+            for name, overrides in options:
+                yield Case(f"{work}, {name}", "frame", timed, self._job(overrides), None)
         for name, timing in (
             ("training step", training_timings.stepping),
             ("training with loader", training_timings.training),
