@@ -21,6 +21,8 @@ install: .venv/installed
 	$(if $(TORCH_BUILD),$(BIN)/python -m pip install $(call TORCH,$(TORCH_BUILD)))
 	$(PINS) > .venv/constraints.txt
 	$(BIN)/python -m pip install --constraint .venv/constraints.txt --editable ".[dev]"
+# pip compiles what it installs, but not an editable package.
+	$(BIN)/python -m compileall -q src
 	echo $(TORCH_BUILD) > .venv/torch-build
 	touch $@
 

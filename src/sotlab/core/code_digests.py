@@ -1,6 +1,7 @@
 """Digests of modules and of all that they import. Comments and docstrings do not count."""
 
 import ast
+import hashlib
 import os
 import re
 import sys
@@ -10,12 +11,12 @@ from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, resolve_name
+from importlib.util import cache_from_source, find_spec, resolve_name
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
-from sotlab.core.digests import file_digest, text_digest
+from sotlab.core.digests import file_digest, stamp, text_digest
 
 # Beside Python's own, these only configure, check, lock, download, draw or log.
 _IDLE_LIBRARIES = sys.stdlib_module_names | {
@@ -26,6 +27,7 @@ _DISTRIBUTIONS = {"cv2": "opencv-python-headless", "PIL": "pillow"}
 _IDLE_CODE = "sotlab.report"
 _LIBRARY = re.compile(r"[\\/](site|dist)-packages[\\/]")
 _PYTHON = sysconfig.get_path("stdlib")
+_OWN_STAMP = str(stamp(__file__))
 
 
 class _Source(NamedTuple):
@@ -133,12 +135,28 @@ def _loaded_source(module: ModuleType, file: str) -> _Source:
 
 
 def _read_source(file: str, package: str | None) -> _Source:
+    """Parse a file, unless the result for this very content is kept beside its bytecode."""
     try:
-        tree = ast.parse(Path(file).read_bytes())
-    except (SyntaxError, ValueError):  # It is compiled code, or a module that nothing has run.
-        return _Source(file_digest(Path(file)), set())
+        content = Path(file).read_bytes()
     except OSError:  # It lies in an archive.
         return _Source("", set())
+    key = text_digest([hashlib.sha256(content).hexdigest(), str(package), sys.version, _OWN_STAMP])
+    kept = Path(cache_from_source(file)).with_suffix(".digest")
+    with suppress(OSError, ValueError):
+        kept_key, digest, *imports, end = kept.read_text(encoding="utf-8").split()
+        if kept_key == end == key:  # The second copy shows that the file is whole.
+            return _Source(digest, set(imports))
+    try:
+        source = _parsed(ast.parse(content), package)
+    except (SyntaxError, ValueError):  # It is compiled code, or a module that nothing has run.
+        return _Source(file_digest(Path(file)), set())
+    with suppress(OSError):  # Where Python keeps no bytecode, there is no folder either.
+        text = " ".join([key, source.digest, *sorted(source.imports), key])
+        kept.write_text(text, encoding="utf-8")
+    return source
+
+
+def _parsed(tree: ast.Module, package: str | None) -> _Source:
     imports: set[str] = set()
     for node in _statements_in(tree):
         with suppress(ImportError):  # A relative import may lead out of its package.
