@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate
 from multiprocessing import get_context
 
 from sotlab.core.progress import console, progress
@@ -32,9 +31,9 @@ def measure(cases: list[Case], rounds: int) -> Iterator[Row]:
             if case.plain:
                 plain_times[at] += plain.submit(case.timing, case.plain).result()
             tuned_times[at] += tuned.submit(case.timing, case.tuned).result()
-    references = accumulate(plain_times, lambda last, own: own or last)
-    for case, slow, fast in zip(cases, references, tuned_times, strict=True):
-        plain_ms = 1000 * statistics.median(slow)
+    plain_ms = 0.0
+    for case, slow, fast in zip(cases, plain_times, tuned_times, strict=True):
+        plain_ms = 1000 * statistics.median(slow) if slow else plain_ms
         tuned_ms = 1000 * statistics.median(fast)
         yield Row(case.name, case.unit, plain_ms, tuned_ms, plain_ms / tuned_ms)
 
