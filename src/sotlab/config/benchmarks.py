@@ -82,6 +82,14 @@ def further_evaluations(job: Job, first: ChosenBenchmark) -> dict[str, ChosenBen
     return further
 
 
+def epochs_between_scores(job: Job) -> int:
+    every = job.config["benchmark"]["every_n_epochs"]
+    require(
+        type(every) is int and every > 0, f"benchmark.every_n_epochs={every} must be 1 or more."
+    )
+    return int(every)
+
+
 def checked_protocol(key: str, settings: Settings) -> Protocol:
     asked = {name: settings[name] for name in _PROTOCOL_KEYS}
     return configure(key, _check, asked | {"protocol": str(asked["protocol"]).lower()})

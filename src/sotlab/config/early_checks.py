@@ -8,7 +8,7 @@ from omegaconf import MISSING
 from pydantic import ConfigDict, NonNegativeFloat
 from pydantic.dataclasses import dataclass
 
-from sotlab.config.benchmarks import checked_protocol, open_benchmark
+from sotlab.config.benchmarks import checked_protocol, epochs_between_scores, open_benchmark
 from sotlab.config.component import configure, nested_targets
 from sotlab.config.datasets import data_settings, is_chosen, open_videos
 from sotlab.config.job import Job
@@ -58,11 +58,15 @@ def _check_settings(job: Job, varying: set[str]) -> None:
     if task != "export" and "trainer" not in groups:
         check_trainer(job)
     if task in ("train", "vae") and "data" not in groups:
-        data_settings(job)
+        data = data_settings(job)
+        if task == "train":
+            data.check_batch(ranks=1)
         _check_values(job, "data", varying)
     if task in RESUMABLE_TASKS and "benchmark" not in groups:
         checked_protocol("benchmark", job.config["benchmark"])
         _check_values(job, "benchmark", varying)
+        if task == "train":
+            epochs_between_scores(job)
     if not (names_weights(job) or groups & {"tracker", "checkpoint"}):
         _check_tracker(job)
 

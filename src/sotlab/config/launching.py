@@ -7,12 +7,15 @@ from typing import Literal
 
 from sotlab.config.component import configure
 from sotlab.config.job import Job
+from sotlab.core.errors import require
 from sotlab.core.settings import Settings, checked
 from sotlab.launch.hardware import Count, Hardware, find_hardware
 from sotlab.launch.ranks import on_each_rank
 from sotlab.runs.identity import PLACEMENT
 
 Work = Callable[[Job, Hardware], None]
+
+_MAX_DEVICES = 64
 
 
 def launch(job: Job, work: Work, wants_gpu: bool = True) -> None:
@@ -35,6 +38,12 @@ def one_device(job: Job, wants_gpu: bool = True) -> Hardware:
 
 def check_trainer(job: Job) -> None:
     configure("trainer", _check, job.config["trainer"])
+    count = job.config["trainer"].get("devices")
+    require(
+        not isinstance(count, int) or count <= _MAX_DEVICES,
+        f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
+        "It counts a machine's devices, and trainer.num_nodes the machines.",
+    )
 
 
 def _placement(job: Job) -> Settings:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sotlab.config.benchmarks import open_benchmark
+from sotlab.config.benchmarks import epochs_between_scores, open_benchmark
 from sotlab.config.component import configure
 from sotlab.config.datasets import data_settings, open_videos
 from sotlab.config.job import Job
@@ -100,10 +100,8 @@ def build_scorers(job: Job, data: VideoDataModule, trackers: TrackerFactory) -> 
         f"The ground truth of {benchmark.label} is withheld, so epochs cannot be scored on it. "
         "Train with benchmark.split=val, then run task=evaluate on it.",
     )
-    every = job.take("benchmark.every_n_epochs")
-    require(
-        type(every) is int and every > 0, f"benchmark.every_n_epochs={every} must be 1 or more."
-    )
+    job.take("benchmark.every_n_epochs")
+    every = epochs_between_scores(job)
 
     def make_track(network: Any, videos: Benchmark) -> Track:
         return trackers.track_function(trackers(network), videos)

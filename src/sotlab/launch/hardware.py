@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import cv2
 from pydantic import Field
 
-from sotlab.core.errors import SotlabError, require
+from sotlab.core.errors import SotlabError
 from sotlab.core.processes import granted_cores
 from sotlab.core.ranks import ALONE, Ranks
 from sotlab.core.settings import Settings
@@ -24,7 +24,6 @@ if TYPE_CHECKING:  # One process on the CPU is found without PyTorch and Lightni
     import torch
 
 _ONE_CPU = {"accelerator": "cpu", "devices": 1, "num_nodes": 1, "strategy": "auto"}
-_MAX_DEVICES = 64
 
 Count = Annotated[int, Field(gt=0, strict=True)]
 
@@ -75,12 +74,6 @@ class Hardware:
 def find_hardware(placement: Settings, wants_gpu: bool = True) -> Hardware:
     """Pick the devices, and check that they work. Unless one is wanted, `auto` seeks no GPU."""
     prepare_process()
-    count = placement.get("devices")
-    require(
-        not isinstance(count, int) or count <= _MAX_DEVICES,
-        f"trainer.devices={count} is more than the {_MAX_DEVICES} that one machine may run. "
-        "It counts a machine's devices, and trainer.num_nodes the machines.",
-    )
     chosen: Settings = placement | {"accelerator": _accelerator(placement, wants_gpu)}
     if _ONE_CPU | chosen == _ONE_CPU:
         return Hardware(chosen, ["cpu"])
